@@ -1,5 +1,6 @@
 """Anytime-valid inference and bandits for generalized linear models."""
 
+import anyglm._support.former_paths as _former_paths  # noqa: F401
 from anyglm import baselines, plot, preferences
 from anyglm._build_info import __version__, build_info
 from anyglm.bandit import Bandit, RandomArms, RandomDirection

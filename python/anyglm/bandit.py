@@ -8,8 +8,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from anyglm import _core
-from anyglm._arguments import FloatArray, as_array, as_count, as_float, frozen_copy, seed_words
-from anyglm._wrapper import describe
+from anyglm._support.arguments import (
+    FloatArray,
+    as_array,
+    as_count,
+    as_float,
+    frozen_copy,
+    seed_words,
+)
+from anyglm._support.wrapper import describe
 from anyglm.families import Family
 from anyglm.policies import as_arm_space
 from anyglm.spaces import Ball, Box, Space

@@ -6,8 +6,8 @@ from typing import Any, Literal, TypeVar
 from numpy.typing import ArrayLike
 
 from anyglm import _core
-from anyglm._arguments import FloatArray, as_array, as_float, as_rows, expect
-from anyglm._wrapper import Wrapper
+from anyglm._support.arguments import FloatArray, as_array, as_float, as_rows, expect
+from anyglm._support.wrapper import Wrapper
 from anyglm.families import Family
 from anyglm.spaces import Space
 

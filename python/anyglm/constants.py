@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from anyglm import _core
-from anyglm._arguments import FloatArray, seed_words
+from anyglm._support.arguments import FloatArray, seed_words
 from anyglm.bandit import Bandit
 from anyglm.families import Family, Gaussian
 from anyglm.sets import LikelihoodRatioSet

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from anyglm import _core
-from anyglm._arguments import FloatArray, as_array, as_float
-from anyglm._family_checks import NAMES, inspect_family
+from anyglm._support.arguments import FloatArray, as_array, as_float
+from anyglm._support.family_checks import NAMES, inspect_family
 from anyglm.families import Family
 
 ArrayFunction: TypeAlias = Callable[[FloatArray], ArrayLike]

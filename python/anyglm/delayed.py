@@ -15,10 +15,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from anyglm._adapter import PolicyAdapter
-from anyglm._arguments import FloatArray, as_array, as_count, as_float
-from anyglm._messages import quote
-from anyglm._rows import check_rows_for
+from anyglm._support.adapter import PolicyAdapter
+from anyglm._support.arguments import FloatArray, as_array, as_count, as_float
+from anyglm._support.messages import quote
+from anyglm._support.rows import check_rows_for
 from anyglm.confidence_set import ConfidenceSet
 from anyglm.errors import GuaranteeWarning
 from anyglm.spaces import Space

@@ -15,9 +15,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from anyglm._adapter import PolicyAdapter
-from anyglm._arguments import FloatArray, Seed, as_array, as_seed_sequence
-from anyglm._rows import check_rows_for
+from anyglm._support.adapter import PolicyAdapter
+from anyglm._support.arguments import FloatArray, Seed, as_array, as_seed_sequence
+from anyglm._support.rows import check_rows_for
 from anyglm.policies import Optimistic
 
 # A logged 1/K may have been rounded to two significant digits.

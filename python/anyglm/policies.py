@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from anyglm import _core
-from anyglm._arguments import (
+from anyglm._support.arguments import (
     FloatArray,
     Seed,
     as_array,
@@ -16,7 +16,7 @@ from anyglm._arguments import (
     as_seed_sequence,
     seed_words,
 )
-from anyglm._wrapper import Wrapper, describe
+from anyglm._support.wrapper import Wrapper, describe
 from anyglm.confidence_set import DEFAULT_TOLERANCE, ConfidenceSet
 from anyglm.families import Family
 from anyglm.sets import EllipsoidalSet, LikelihoodRatioSet, Lipschitz, MixtureSet, RadiusFormula

@@ -23,8 +23,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from anyglm import _core
-from anyglm._arguments import FloatArray, as_array, as_count, as_float
-from anyglm._messages import quote, quote_all
+from anyglm._support.arguments import FloatArray, as_array, as_count, as_float
+from anyglm._support.messages import quote, quote_all
 from anyglm.confidence_set import ConfidenceSet
 
 __all__ = ["next_pair", "next_pairs", "outcomes", "pair_features"]

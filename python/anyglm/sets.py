@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, Literal, TypeAlias
 
 from anyglm import _core
-from anyglm._arguments import FloatArray, as_float
+from anyglm._support.arguments import FloatArray, as_float
 from anyglm.confidence_set import DEFAULT_TOLERANCE, ConfidenceSet, SublevelSet
 from anyglm.families import Family
 from anyglm.spaces import Space

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from anyglm import _core
-from anyglm._adapter import native_policy
-from anyglm._arguments import FloatArray, Seed, as_count, as_seed_sequence, seed_words
+from anyglm._support.adapter import native_policy
+from anyglm._support.arguments import FloatArray, Seed, as_count, as_seed_sequence, seed_words
 from anyglm.bandit import Bandit
 from anyglm.constants import ProblemConstants, problem_constants
 from anyglm.errors import GuaranteeWarning

@@ -1,4 +1,4 @@
-"""The guarantee under adaptive sampling, in seeded runs. bench/coverage.py is the full study."""
+"""The guarantee under adaptive sampling. bench/statistics/coverage.py is the full study."""
 
 import anyglm as ag
 import numpy as np

@@ -1,4 +1,4 @@
-"""Regret on the paper's benchmark, in fewer runs than bench/regret.py makes."""
+"""Regret on the paper's benchmark, in fewer runs than bench/statistics/regret.py makes."""
 
 import functools
 

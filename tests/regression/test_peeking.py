@@ -1,4 +1,4 @@
-"""Experiments that are read 200 times. bench/peeking.py runs many more of them."""
+"""Experiments that are read 200 times. bench/statistics/peeking.py runs many more of them."""
 
 import anyglm as ag
 import numpy as np

@@ -1,7 +1,7 @@
 """The base of the rivals that are not built on a `ConfidenceSet`."""
 
 from anyglm import _core
-from anyglm._arguments import as_float, expect
+from anyglm._support.arguments import as_float, expect
 from anyglm.families import Family
 from anyglm.policies import NativePolicy, Policy
 from anyglm.spaces import Space

@@ -3,7 +3,7 @@
 from typing import Literal, TypeAlias
 
 from anyglm import _core
-from anyglm._arguments import as_float
+from anyglm._support.arguments import as_float
 from anyglm.confidence_set import DEFAULT_TOLERANCE, SublevelSet
 from anyglm.families import Family
 from anyglm.policies import Optimistic

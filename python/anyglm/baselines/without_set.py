@@ -5,7 +5,7 @@ draw without using it. The seed only starts the stream, which is saved with the 
 """
 
 from anyglm import _core
-from anyglm._arguments import Seed
+from anyglm._support.arguments import Seed
 from anyglm.baselines._rival import Rival
 from anyglm.families import Family
 from anyglm.spaces import Space

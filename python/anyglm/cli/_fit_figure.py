@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from anyglm._extras import require
+from anyglm._support.extras import require
 from anyglm.regression import wording
 from anyglm.regression.analysis import Method
 from anyglm.regression.comparison import Side

@@ -7,7 +7,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from anyglm._extras import require
+from anyglm._support.extras import require
 from anyglm.cli._benchmark import POLICIES
 
 if TYPE_CHECKING:

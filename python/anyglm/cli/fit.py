@@ -10,7 +10,7 @@ import sys
 import warnings
 from typing import TYPE_CHECKING, Any, TextIO
 
-from anyglm._messages import quote, quote_all
+from anyglm._support.messages import quote, quote_all
 from anyglm.cli import _fit_figure
 from anyglm.cli._flags import add_reading_arguments, chosen_family
 from anyglm.errors import GuaranteeWarning

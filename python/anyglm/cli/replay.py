@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from anyglm._messages import quote
+from anyglm._support.messages import quote
 from anyglm.cli._benchmark import POLICIES, Benchmark, policy_names
 from anyglm.cli._flags import add_reading_arguments, chosen_family
 from anyglm.cli._logged_arms import LoggedArms

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from anyglm import _core
-from anyglm._arguments import FloatArray, as_array, as_count, as_float, as_rows
+from anyglm._support.arguments import FloatArray, as_array, as_count, as_float, as_rows
 from anyglm.confidence_set import ConfidenceSet
 from anyglm.plot.styles import add_legend, grouped_digits, plain_label, prepare, style
 

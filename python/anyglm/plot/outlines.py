@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from anyglm._arguments import FloatArray
+from anyglm._support.arguments import FloatArray
 from anyglm.confidence_set import ConfidenceSet
 from anyglm.families import Gaussian
 from anyglm.sets import LikelihoodRatioSet

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from anyglm._arguments import FloatArray, as_array
+from anyglm._support.arguments import FloatArray, as_array
 from anyglm.confidence_set import ConfidenceSet
 from anyglm.plot.outlines import ellipse_outline, intersection, set_outline, space_outline
 from anyglm.plot.styles import Styles, add_legend, line_keywords, prepare

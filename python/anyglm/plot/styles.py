@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from anyglm._extras import require
+from anyglm._support.extras import require
 from anyglm.studies.text import printable
 
 if TYPE_CHECKING:

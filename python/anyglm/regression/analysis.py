@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, TypeAlias, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from anyglm._arguments import FloatArray
+from anyglm._support.arguments import FloatArray
 from anyglm.families import Family
 from anyglm.regression import asymptotic
 from anyglm.regression.dispersion import overdispersion

@@ -9,7 +9,7 @@ where the N(0, t^2) mixture of likelihood ratios for an estimate N(effect, s^2) 
 
 import numpy as np
 
-from anyglm._arguments import FloatArray
+from anyglm._support.arguments import FloatArray
 from anyglm.families import Family
 from anyglm.regression.rows import Rows
 

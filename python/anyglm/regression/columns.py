@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from anyglm._arguments import FloatArray
-from anyglm._extras import require
-from anyglm._messages import quote, quote_all
+from anyglm._support.arguments import FloatArray
+from anyglm._support.extras import require
+from anyglm._support.messages import quote, quote_all
 
 if TYPE_CHECKING:
     import pandas as pd

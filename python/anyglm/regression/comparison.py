@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any, TypeAlias
 
-from anyglm._arguments import FloatArray
-from anyglm._extras import require
-from anyglm._messages import quote, quote_all
+from anyglm._support.arguments import FloatArray
+from anyglm._support.extras import require
+from anyglm._support.messages import quote, quote_all
 from anyglm.regression.columns import Level, Table  # noqa: F401 (named in Side)
 from anyglm.regression.design import Design
 

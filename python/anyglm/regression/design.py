@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from anyglm._arguments import FloatArray
-from anyglm._extras import require
-from anyglm._messages import quote, quote_all
+from anyglm._support.arguments import FloatArray
+from anyglm._support.extras import require
+from anyglm._support.messages import quote, quote_all
 from anyglm.regression.columns import Columns, Level, checked_levels
 from anyglm.regression.expressions import Expression
 from anyglm.regression.formula import Formula

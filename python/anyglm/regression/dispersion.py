@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from anyglm._arguments import FloatArray
+from anyglm._support.arguments import FloatArray
 from anyglm.families import Bernoulli, Family
 from anyglm.regression.rows import Rows
 

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from anyglm._arguments import FloatArray
-from anyglm._messages import quote
+from anyglm._support.arguments import FloatArray
+from anyglm._support.messages import quote
 from anyglm.regression.columns import Columns
 
 _Evaluator = Callable[[Columns], Any]

@@ -4,8 +4,8 @@ import keyword
 import re
 from typing import Any
 
-from anyglm._extras import require
-from anyglm._messages import quote
+from anyglm._support.extras import require
+from anyglm._support.messages import quote
 from anyglm.regression.expressions import Expression
 
 _LONGEST_FORMULA = 100_000

@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from anyglm._arguments import FloatArray, as_float
-from anyglm._extras import require
-from anyglm._messages import quote, quote_all
+from anyglm._support.arguments import FloatArray, as_float
+from anyglm._support.extras import require
+from anyglm._support.messages import quote, quote_all
 from anyglm.errors import GuaranteeWarning
 from anyglm.families import Bernoulli, Family, Poisson
 from anyglm.regression import wording

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from anyglm._arguments import FloatArray
-from anyglm._messages import quote
+from anyglm._support.arguments import FloatArray
+from anyglm._support.messages import quote
 from anyglm.families import Bernoulli, Family, Poisson
 from anyglm.regression.columns import Columns
 from anyglm.regression.design import Design

@@ -6,7 +6,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from anyglm._messages import quote, quote_all
+from anyglm._support.messages import quote, quote_all
 from anyglm.errors import StorageError
 from anyglm.storage.container import damaged
 from anyglm.storage.encoder import MAX_DEPTH

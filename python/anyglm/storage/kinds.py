@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from anyglm import baselines
-from anyglm._arguments import FloatArray
+from anyglm._support.arguments import FloatArray
 from anyglm.bandit import Bandit, RandomArms, RandomDirection
 from anyglm.custom_family import CustomFamily
 from anyglm.delayed import DelayedFeedback

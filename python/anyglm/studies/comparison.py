@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from anyglm import _core
-from anyglm._arguments import FloatArray, Seed, as_count, as_seed_sequence
 from anyglm._build_info import build_info
+from anyglm._support.arguments import FloatArray, Seed, as_count, as_seed_sequence
 from anyglm.bandit import Bandit
 from anyglm.errors import GuaranteeWarning
 from anyglm.simulation import Streams, check_players, fresh_copy, is_outside

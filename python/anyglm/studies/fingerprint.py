@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from anyglm._wrapper import Value
+from anyglm._support.wrapper import Value
 
 _ATOMS = (type(None), type(...), bool, int, float, complex, str, bytes, range)
 _METHODS = (types.FunctionType, staticmethod, classmethod, property)

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from anyglm._arguments import FloatArray
-from anyglm._extras import require
+from anyglm._support.arguments import FloatArray
+from anyglm._support.extras import require
 from anyglm.studies.summary import StudySummary
 from anyglm.studies.text import counted, spreadsheet_text
 from anyglm.studies.trial import Failure

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from anyglm._arguments import FloatArray
-from anyglm._extras import require
+from anyglm._support.arguments import FloatArray
+from anyglm._support.extras import require
 from anyglm.studies.text import align, printable
 
 if TYPE_CHECKING:

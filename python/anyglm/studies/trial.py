@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from anyglm._arguments import FloatArray
 from anyglm._build_info import build_info
+from anyglm._support.arguments import FloatArray
 from anyglm.bandit import Bandit
 from anyglm.simulation import Streams, play
 from anyglm.studies.text import printable

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from anyglm._messages import quote
+from anyglm._support.messages import quote
 from anyglm.tables.errors import TableError
 from anyglm.tables.numbers import (
     DECIMAL_MARKS,

@@ -5,7 +5,7 @@ import os
 import re
 from typing import NamedTuple
 
-from anyglm._messages import quote
+from anyglm._support.messages import quote
 from anyglm.tables.errors import TableError
 
 MAX_FILE_BYTES = 2**30

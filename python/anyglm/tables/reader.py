@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from anyglm._extras import require
-from anyglm._messages import quote
+from anyglm._support.extras import require
+from anyglm._support.messages import quote
 from anyglm.tables.cells import Column, clean
 from anyglm.tables.decoding import looks_western, read_text
 from anyglm.tables.errors import TableError

@@ -1,0 +1,78 @@
+"""Solves seeded random problems with hostile numerics and checks every certificate.
+
+python bench/robustness/soak.py [--problems 100000] [--most-rows 400] [--jobs 2]
+"""
+
+import argparse
+import sys
+import time
+import warnings
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from itertools import repeat
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+sys.path.insert(0, str(Path(__file__).parents[2] / "tests" / "soak"))
+from certificate_checks import check  # noqa: E402
+from hostile_problems import make_problem  # noqa: E402
+
+MPMATH_EVERY = 100
+
+
+def examine(seed: int, most_rows: int) -> tuple[Counter, float, list[str]]:
+    problem = make_problem(seed, most_rows)
+    use_mpmath = seed % MPMATH_EVERY == 0
+    start = time.process_time()
+    with np.errstate(all="ignore"), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        try:
+            faults, results = check(problem, use_mpmath)
+        except Exception as error:
+            faults, results = [repr(error)], []
+    inexact = [best.gap / max(1, abs(best.value)) for best in results if best.status != "converged"]
+    counts = Counter(
+        problems=1,
+        in_mpmath=use_mpmath,
+        empty_sets=not results and not faults,
+        solves=len(results),
+        inexact_solves=len(inexact),
+        problems_with_an_inexact_solve=bool(inexact),
+        faults=len(faults),
+    )
+    notes = [f"FAULT {fault}; {problem}" for fault in set(faults)]
+    notes += [f"inexact by {max(inexact):.1e}; {problem}"] if inexact else []
+    return counts, 0 if use_mpmath else time.process_time() - start, notes
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--problems", type=int, default=100_000)
+    parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--most-rows", type=int, default=400)
+    parser.add_argument("--jobs", type=int, default=2)
+    parser.add_argument("--verbose", action="store_true", help="list the inexact solves too")
+    args = parser.parse_args()
+
+    totals, slowest = Counter(), 0.0
+    seeds = range(args.first_seed, args.first_seed + args.problems)
+    with ProcessPoolExecutor(args.jobs, initializer=threadpool_limits, initargs=(1,)) as pool:
+        for counts, seconds, notes in pool.map(
+            examine, seeds, repeat(args.most_rows), chunksize=100
+        ):
+            totals.update(counts)
+            slowest = max(slowest, seconds)
+            for note in notes:
+                if args.verbose or note.startswith("FAULT"):
+                    print(note, flush=True)
+    for name, count in totals.items():
+        print(f"{name.replace('_', ' '):32}{int(count):>9,}")
+    print(f"solves that reach the tolerance {1 - totals['inexact_solves'] / totals['solves']:9.3%}")
+    print(f"slowest problem, with its check {slowest:8.2f}s")
+    return 1 if totals["faults"] else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,200 @@
+"""Checks of anyglm's certificates that share no code with it, for bench/robustness/soak.py.
+
+A lower bound is checked outright: its witness must be in the set. An upper bound is attacked:
+Newton's method, started at the witness, looks for a point of the set beyond it. Losses are taken
+in long double, or in 60 digits of mpmath.
+"""
+
+import anyglm as ag
+import mpmath
+import numpy as np
+
+WIDE = np.longdouble
+
+
+def faces(space):
+    if isinstance(space, ag.Box):
+        identity = np.eye(space.dim)
+        return np.vstack([identity, -identity]), np.concatenate([space.upper, -space.lower])
+    if isinstance(space, ag.Polytope):
+        lengths = np.linalg.norm(space.A, axis=1)
+        return space.A / lengths[:, None], space.b / lengths
+    return np.zeros((0, space.dim)), np.zeros(0)
+
+
+class Reference:
+    """The function whose sublevel set is the problem's set, less its value at the MLE."""
+
+    def __init__(self, problem, use_mpmath):
+        cs = self.cs = problem.confidence_set
+        self.use_mpmath = use_mpmath
+        self.mle = cs.mle
+        self.A, self.b = faces(cs.space)
+        self.X, self.r, self.w = (a.astype(WIDE) for a in (problem.X, problem.r, problem.w))
+        self.kind = type(cs.family).__name__
+        self.scale = 1 / WIDE(cs.family.dispersion)
+        self.matrix = None
+        if isinstance(cs, ag.EllipsoidalSet):
+            radius, norms = cs.space.radius, np.linalg.norm(problem.X, axis=1)
+            stretch = 1 + radius * cs.family.self_concordance * norms.max(initial=1)
+            self.ridge = stretch / (2 * radius**2)
+            self.weights = self._terms(self.mle)[2] * self.scale
+            self.matrix = (self.X.T * self.weights) @ self.X + self.ridge * np.eye(cs.space.dim)
+        self.level = cs.squared_radius / (1 if self.matrix is None else 2)
+
+    def _terms(self, theta):
+        """Each row's loss, slope and curvature, and the size of what was added to get the loss."""
+        z, w, r = self.X @ theta.astype(WIDE), self.w, self.r
+        if self.kind == "Gaussian":
+            loss = (w * z - r) ** 2 / (2 * w)
+            return loss, w * z - r, w, loss
+        if self.kind == "Poisson":
+            m = mean = slope = np.exp(np.minimum(z, 5000))
+        else:
+            m, mean = np.logaddexp(0, z), np.exp(-np.logaddexp(0, -z))
+            slope = mean * np.exp(-m)
+        return w * m - r * z, w * mean - r, w * slope, w * m + np.abs(r * z)
+
+    def _exact_loss(self, theta):
+        m = {"Gaussian": lambda z: z * z / 2, "Poisson": mpmath.exp}.get(
+            self.kind, lambda z: max(z, 0) + mpmath.log1p(mpmath.exp(-abs(z)))
+        )
+        total = 0
+        for x, w, r in zip(
+            *(a.astype(float).tolist() for a in (self.X, self.w, self.r)), strict=True
+        ):
+            z = mpmath.fdot(x, theta.tolist())
+            total += w * m(z) - r * z
+        return total / self.cs.family.dispersion
+
+    def loss_above_mle(self, theta):
+        """The rise of the loss from the MLE, and a bound on the error of that figure."""
+        if self.use_mpmath:
+            with mpmath.workdps(60):
+                rise = float(self._exact_loss(theta) - self._exact_loss(self.mle))
+            return rise, 1e-15 * abs(rise)
+        rise = error = 0
+        for sign, point in (1, theta), (-1, self.mle):
+            loss, slope, _, size = self._terms(point)
+            rise += sign * loss.sum()
+            error += size.sum() + np.abs(slope) @ (np.abs(self.X) @ np.abs(point))
+        return rise * self.scale, 50 * np.finfo(WIDE).eps * error * self.scale
+
+    def height(self, theta):
+        if self.matrix is None:
+            return self.loss_above_mle(theta)
+        step = theta.astype(WIDE) - self.mle
+        height = (self.weights @ (self.X @ step) ** 2 + self.ridge * step @ step) / 2
+        # The MLE's own last digits move the weights.
+        return height, height * 1e-14 * (100 + np.max(np.abs(self.X) @ np.abs(self.mle), initial=0))
+
+    def derivatives(self, theta, of_loss):
+        if self.matrix is not None and not of_loss:
+            return (self.matrix @ (theta - self.mle)).astype(float), self.matrix.astype(float)
+        _, slope, curvature, _ = self._terms(theta)
+        X = self.X.astype(float)
+        return (slope @ self.X * self.scale).astype(float), (
+            X.T * (curvature * self.scale).astype(float)
+        ) @ X
+
+    def outside(self, theta):
+        """By how much theta leaves the space, as a share of S."""
+        wide, radius = theta.astype(WIDE), self.cs.space.radius
+        beyond_ball = -1 if isinstance(self.cs.space, ag.Box) else np.sqrt(wide @ wide) - radius
+        return max(beyond_ball, np.max(self.A @ wide - self.b, initial=-1)) / radius
+
+    def retract(self, theta):
+        space = self.cs.space
+        if isinstance(space, ag.Box):
+            return np.clip(theta, space.lower, space.upper)
+        excess = max(
+            np.linalg.norm(theta) / space.radius, np.max(self.A @ theta / self.b, initial=0)
+        )
+        return theta / max(1, excess * (1 + 1e-15))
+
+    def newton_points(self, theta, x=None, target=None):
+        """Points that lower the function from theta, on x.theta = target if that is given."""
+        radius = self.cs.space.radius
+        for _ in range(3):
+            gradient, hessian = self.derivatives(theta, of_loss=x is None)
+            normals = self.A[self.b - self.A @ theta < 1e-9 * radius]
+            on_sphere = np.linalg.norm(theta) > radius * (1 - 1e-9) and not isinstance(
+                self.cs.space, ag.Box
+            )
+            if on_sphere:
+                normals = np.vstack([normals, theta / radius])
+            moves = np.full(len(normals), -1e-15 * radius)  # so that rounding leaves it inside
+            if x is not None:
+                normals, moves = np.vstack([x, normals]), np.append(target - x @ theta, moves)
+            if not np.isfinite(gradient).all() or not np.isfinite(hessian).all():
+                return
+            if on_sphere:
+                pull = -np.linalg.lstsq(normals.T, gradient, rcond=None)[0][-1] / radius
+                hessian = hessian + max(pull, 0) * np.eye(len(theta))
+            unit = 1 / np.sqrt(np.diag(hessian) + 1e-9 / radius**2)
+            lengths = np.linalg.norm(normals * unit, axis=1)
+            rows = normals * unit / lengths[:, None]
+            system = np.block(
+                [[hessian * np.outer(unit, unit), rows.T], [rows, np.zeros((len(rows),) * 2)]]
+            )
+            right = np.concatenate([-gradient * unit, moves / lengths])
+            try:
+                step = np.linalg.solve(system + 1e-14 * np.eye(len(system)), right)[: len(theta)]
+            except np.linalg.LinAlgError:
+                return
+            theta = self.retract(theta + unit * step)
+            if not np.isfinite(theta).all():
+                return
+            yield theta
+
+
+def check(problem, use_mpmath):
+    """The faults found, and each solve's result."""
+    cs = problem.confidence_set
+    reference = Reference(problem, use_mpmath)
+    low, high = cs.least_loss_bounds
+    high = max(high, np.nextafter(cs.loss(reference.mle), np.inf))
+    if not np.isfinite([low, high, reference.level, *reference.mle]).all():
+        return ["not finite"], []
+    faults = ["the MLE is outside the space"] if reference.outside(reference.mle) > 1e-14 else []
+    for theta in reference.newton_points(reference.mle):
+        rise, error = reference.loss_above_mle(theta)
+        if reference.outside(theta) <= 0 and rise + error < low - high:
+            faults.append("a loss below the certified least")
+    if cs.is_empty:
+        return faults, []
+
+    # The set's threshold is known to us only through the loss at the MLE.
+    doubt = high - low if reference.matrix is None else 0
+    results = [cs.maximize(x) for x in problem.directions]
+    for x, best in zip(problem.directions, results, strict=True):
+        bound = best.value + best.gap
+        if not (np.isfinite(bound) and best.gap >= 0):
+            faults.append("not finite")
+            continue
+        height, error = reference.height(best.theta)
+        if reference.outside(best.theta) > 1e-14 or height - error > reference.level + doubt:
+            faults.append("a witness outside the set")
+        beyond = bound + 1e-14 * (np.abs(x) @ np.abs(best.theta)) + 1e-12 * best.gap
+        rivals = [other.theta for other in results if other is not best]
+        if (rise := x @ (best.theta - reference.mle)) > 0:  # straight on from the MLE
+            rivals.append(
+                best.theta + 2 * (beyond - best.value) / rise * (best.theta - reference.mle)
+            )
+        for theta in [*rivals, *reference.newton_points(best.theta, x, beyond)]:
+            if x.astype(WIDE) @ theta <= bound or reference.outside(theta) > 0:
+                continue
+            height, error = reference.height(theta)
+            if height + error < reference.level - doubt:
+                faults.append("a point of the set beyond the bound")
+
+    policy = ag.Optimistic(cs)
+    choice, brackets = policy._native.select_audited(problem.directions)
+    for (lower, upper), best in zip(brackets, results, strict=True):
+        slack = 1e-12 * abs(best.value)
+        if not (lower <= best.value + best.gap + slack and upper >= best.value - slack):
+            faults.append("a lazy bracket excludes the solved value")
+    chosen = results[choice]
+    if chosen.value + chosen.gap < max(best.value for best in results) - cs.tolerance:
+        faults.append("a wrong choice")
+    return faults, results

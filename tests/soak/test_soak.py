@@ -1,0 +1,62 @@
+"""A slice of bench/robustness/soak.py, and proof that its checks can fail."""
+
+import dataclasses
+
+import numpy as np
+import pytest
+from soak.certificate_checks import check
+from soak.hostile_problems import make_problem
+
+# A lower bound that cancels, a factorisation that fails, witnesses' last digits, and an ellipsoid
+# whose centre is moved by rounding.
+REGRESSIONS = [11_566, 14_995, 43_761, 44_420, 55_682, 56_227, 7_034_987]
+
+
+@pytest.fixture(autouse=True)
+def overflow_is_expected():
+    with np.errstate(all="ignore"):
+        yield
+
+
+def test_no_certificate_of_a_hostile_problem_is_wrong():
+    statuses = []
+    for seed in [*range(300), *REGRESSIONS]:
+        faults, results = check(make_problem(seed), use_mpmath=seed % 100 == 0)
+        assert not faults, make_problem(seed)
+        statuses += [best.status for best in results]
+    assert statuses.count("converged") >= 0.99 * len(statuses) > 800
+
+
+@pytest.mark.parametrize("seed", [64_442, 68_053, 90_441])
+def test_huge_counts_beside_zeros_leave_the_soft_directions_solvable(seed):
+    faults, results = check(make_problem(seed), use_mpmath=False)
+    assert not faults
+    assert [best.status for best in results] == ["converged"] * 3
+
+
+def stops_short(cs, maximize, x):
+    theta = maximize(x).theta
+    return theta + 1e-4 * (cs.mle - theta)
+
+
+def aims_wide(cs, maximize, x):
+    return maximize(x * (1 + 1e-2 * np.cos(np.arange(len(x))))).theta
+
+
+@pytest.mark.parametrize("flaw, share", [(stops_short, 0.9), (aims_wide, 0.6)])
+def test_the_checks_expose_a_bound_that_is_a_little_low(flaw, share):
+    exposed = []
+    for seed in range(100):
+        problem = make_problem(seed)
+        cs, wrong = problem.confidence_set, []
+
+        def flawed(x, cs=cs, maximize=cs.maximize, wrong=wrong):
+            best, theta = maximize(x), flaw(cs, maximize, x)
+            wrong.append(x @ theta < best.value - 1e-6 * max(1, abs(best.value)))
+            return dataclasses.replace(best, theta=theta, value=x @ theta, gap=0.0)
+
+        cs.maximize = flawed
+        faults, _ = check(problem, use_mpmath=False)
+        exposed += ["a point of the set beyond the bound" in faults] if any(wrong) else []
+    assert len(exposed) > 30
+    assert np.mean(exposed) > share
