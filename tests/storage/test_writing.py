@@ -1,4 +1,4 @@
-"""A save either happens whole or leaves the old file alone."""
+"""Every file is either written whole or leaves the old one alone."""
 
 import os
 import signal
@@ -9,6 +9,7 @@ import sys
 import anyglm as ag
 import numpy as np
 import pytest
+from studies.players import field, study_of
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals, links and permissions")
 
@@ -124,3 +125,47 @@ def test_a_pipe_is_neither_replaced_nor_waited_for(tmp_path):
         ag.save(1, pipe)
     with pytest.raises(ag.StorageError, match="not a regular file"):
         ag.load(pipe)
+
+
+COMMAND_ON_A_FULL_DISK = """
+import resource, sys
+import matplotlib.figure
+from anyglm.cli import main
+resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
+flag = "--csv" if sys.argv[1].endswith("csv") else "--plot"
+main(["simulate", "-T", "200", "--repeats", "2", "--policies", "OFUMix", flag, sys.argv[1]])
+"""
+
+
+@posix
+@pytest.mark.parametrize("name", ["regret.csv", "regret.png"])
+def test_a_table_or_picture_that_does_not_fit_leaves_the_old_one(tmp_path, name):
+    (path := tmp_path / name).write_text("old")
+    assert f"File too large: '{path}'" in run(COMMAND_ON_A_FULL_DISK, path).stderr
+    assert path.read_text() == "old" and list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.skipif(os.name != "posix" or os.geteuid() != 0, reason="only root gives files away")
+def test_the_owner_survives(path):
+    os.chown(path, 1234, 5678)
+    ag.save("new", path)
+    study_of(field(), horizon=5, repeats=1).to_csv(path)
+    assert (path.stat().st_uid, path.stat().st_gid) == (1234, 5678)
+
+
+@posix
+def test_every_file_and_folder_of_a_study_is_flushed(tmp_path, monkeypatch):
+    flushed = set()
+    monkeypatch.setattr(os, "fsync", lambda descriptor: flushed.add(os.fstat(descriptor).st_ino))
+    study = study_of(field(), horizon=5, repeats=2, checkpoint=tmp_path / "deep" / "runs")
+    study.to_csv(tmp_path / "study.csv")
+    assert flushed == {each.stat().st_ino for each in [tmp_path, *tmp_path.rglob("*")]}
+
+
+@posix
+def test_a_table_can_go_down_a_pipe():
+    reading, writing = os.pipe()
+    study_of(field(), horizon=5, repeats=1).to_csv(f"/dev/fd/{writing}", "run")
+    os.close(writing)
+    with open(reading) as pipe:
+        assert len(pipe.readlines()) == 4

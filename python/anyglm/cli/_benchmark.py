@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from anyglm import baselines
+from anyglm._support.text import counted
 from anyglm.bandit import Bandit, RandomArms, RandomDirection
 from anyglm.families import Bernoulli, Family, Gaussian
 from anyglm.policies import OFUGLB, OFUGLBe, OFUMix
 from anyglm.sets import Lipschitz
 from anyglm.spaces import Ball
-from anyglm.studies.text import counted
 
 
 @dataclass(frozen=True)

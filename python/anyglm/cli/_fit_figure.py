@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from anyglm._support.extras import require
+from anyglm.cli import _running
 from anyglm.regression import wording
 from anyglm.regression.analysis import Method
 from anyglm.regression.comparison import Side
@@ -70,7 +71,7 @@ def save_figure(
         for panel, (label, history) in enumerate(paths.items()):
             cell = figure.add_subfigure(grid[1 + panel // across, panel % across])
             _draw_path(cell.add_subplot(), label, history)
-        figure.savefig(path, dpi=150)
+        _running.save_figure(figure, path, dpi=150)
 
 
 def _draw_terms(axes: Axes, table: pd.DataFrame) -> None:

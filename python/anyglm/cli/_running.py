@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import argparse
+import io
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from anyglm._support.atomic import export_file, is_stream
 from anyglm._support.extras import require
 from anyglm.cli._benchmark import POLICIES
 
@@ -41,7 +43,8 @@ def check_writable(flag: str, path: str) -> None:
     file = Path(path)
     if not file.parent.is_dir():
         raise ValueError(f"{flag}: the folder of {path!r} does not exist")
-    if file.is_dir() or not os.access(file if file.exists() else file.parent, os.W_OK):
+    needed = [file] if is_stream(path) else [file.resolve().parent, *[file] * file.exists()]
+    if file.is_dir() or not all(os.access(each, os.W_OK) for each in needed):
         raise ValueError(f"{flag}: {path!r} cannot be written")
 
 
@@ -60,7 +63,9 @@ def new_figure(width: float, height: float) -> Figure:
     return figure
 
 
-def save_figure(figure: Figure, path: str | Path) -> None:
+def save_figure(figure: Figure, path: str | Path, dpi: int = _DOTS_PER_INCH) -> None:
+    picture = io.BytesIO()
     # Journals refuse matplotlib's default Type 3 fonts.
     with require("matplotlib", "plot").rc_context({"pdf.fonttype": 42}):
-        figure.savefig(path, dpi=_DOTS_PER_INCH)
+        figure.savefig(picture, dpi=dpi, format=Path(path).suffix[1:].lower())
+    export_file(path, [picture.getvalue()])

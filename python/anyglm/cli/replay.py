@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from anyglm._support.messages import quote
+from anyglm._support.text import align
 from anyglm.cli._benchmark import POLICIES, Benchmark, policy_names
 from anyglm.cli._flags import add_reading_arguments, chosen_family
 from anyglm.cli._logged_arms import LoggedArms
@@ -173,16 +174,15 @@ def _report(arms: LoggedArms, results: dict[str, Replay], propensity: str | None
 
 
 def _table(report: dict[str, Any]) -> str:
-    def line(name: str, matched: int, reward: float | None, standard_error: float | None) -> str:
+    def row(
+        name: str, matched: int, reward: float | None, standard_error: float | None
+    ) -> list[str]:
         figures = ("-" if value is None else f"{value:.4g}" for value in (reward, standard_error))
-        return layout.format(name, f"{matched:,}", *figures)
+        return [name, f"{matched:,}", *figures]
 
-    layout = "{:<16}{:>14}{:>13}{:>16}"
-    return "\n".join(
-        [
-            "{rows:,} rows, {arms:,} arms, {dim:,} features".format(**report),
-            layout.format("policy", "rows matched", "mean reward", "standard error"),
-            *(line(name, **figures) for name, figures in report["policies"].items()),
-            line("(the log)", report["rows"], **report["logged"]),
-        ]
-    )
+    rows = [
+        ["policy".ljust(16), "rows matched", "mean reward", "standard error"],
+        *(row(name, **figures) for name, figures in report["policies"].items()),
+        row("(the log)", report["rows"], **report["logged"]),
+    ]
+    return "{rows:,} rows, {arms:,} arms, {dim:,} features\n".format(**report) + align(rows, gap=2)

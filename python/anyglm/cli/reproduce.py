@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from anyglm._support.text import align, counted, printable
 from anyglm.cli import _running
 from anyglm.cli._benchmark import Benchmark, policy_names
 from anyglm.cli._figure import Column, draw_figure
@@ -15,7 +16,6 @@ from anyglm.errors import GuaranteeWarning
 from anyglm.families import Bernoulli, Gaussian, Poisson
 from anyglm.studies import compare
 from anyglm.studies.summary import figure, mean_and_error, percentage
-from anyglm.studies.text import align, counted, printable
 
 _DEFAULT_PICTURE = "figure1.png"
 _OURS = ("OFUGLB", "OFUGLB-e", "OFUMix")

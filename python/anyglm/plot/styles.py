@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from anyglm._support.extras import require
-from anyglm.studies.text import printable
+from anyglm._support.text import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

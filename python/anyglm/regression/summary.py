@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import html
 import textwrap
-import unicodedata
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from anyglm._support.text import align
 from anyglm.regression import wording
 
 if TYPE_CHECKING:
@@ -48,12 +48,7 @@ class Summary:
     ratio_name: str | None
 
     def __repr__(self) -> str:
-        rows = self._rows()
-        widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
-        lines = [*map(wording.plain, self.heading), ""]
-        for term, *cells in rows:
-            figures = (cell.rjust(width) for cell, width in zip(cells, widths[1:], strict=True))
-            lines.append("  ".join([term + " " * (widths[0] - _width(term)), *figures]).rstrip())
+        lines = [*map(wording.plain, self.heading), "", align(self._rows(), gap=2)]
         if notes := self._notes():
             lines += ["", *(textwrap.fill(note, _NOTE_WIDTH) for note in notes)]
         return "\n".join(lines)
@@ -110,11 +105,3 @@ class Summary:
                 "is inside the bound."
             )
         return notes + [f"Warning: {warning}" for warning in self.warnings]
-
-
-def _width(text: str) -> int:
-    """The columns that a terminal gives to this text."""
-    return sum(
-        0 if unicodedata.combining(each) else 1 + (unicodedata.east_asian_width(each) in "WF")
-        for each in text
-    )

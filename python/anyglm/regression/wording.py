@@ -1,25 +1,14 @@
 """The words and number formats that all reports share."""
 
 import math
-import unicodedata
+
+from anyglm._support.text import printable
 
 BOUND_MARK = "*"
 BOUND_LEGEND = f"{BOUND_MARK} This end is set by `bound`, not by the data alone."
 METHOD_LABELS = {"exact": "exact", "asymptotic": "asymptotic (approximate)"}
 
-_INVISIBLE = {"Cc", "Cs", "Zl", "Zp"}
-_REORDERING = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
-
-
-def plain(text: str) -> str:
-    """Users' text with line breaks and terminal controls spelt out, so that it stays text."""
-    return "".join(
-        ascii(character)[1:-1]
-        if unicodedata.category(character) in _INVISIBLE
-        or unicodedata.bidirectional(character) in _REORDERING
-        else character
-        for character in text
-    )
+plain = printable
 
 
 def number(value: float) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from anyglm._support.messages import quote, quote_all
+from anyglm._support.text import printable
 from anyglm.errors import StorageError
 from anyglm.storage.container import damaged
 from anyglm.storage.encoder import MAX_DEPTH
@@ -104,5 +105,4 @@ def _build(name: str, state: Any) -> Any:
         raise
     except Exception as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
-        printable = "".join(c if c.isprintable() else " " for c in cause[:300])
-        raise StorageError(f"its {name} cannot be restored: {printable}") from error
+        raise StorageError(f"its {name} cannot be restored: {printable(cause[:300])}") from error

@@ -10,7 +10,6 @@ import io
 import json
 import os
 import re
-import uuid
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -19,6 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from anyglm._build_info import __version__
+from anyglm._support.atomic import make_folder, replace_file
 from anyglm.bandit import Bandit
 from anyglm.simulation import fresh_copy
 from anyglm.studies.fingerprint import fingerprint
@@ -66,11 +66,11 @@ class Checkpoint:
         for name, record in records.items():
             self._check_policy(name, record, is_known=stored is not None)
 
-        self._directory.mkdir(parents=True, exist_ok=True)
+        make_folder(self._directory)
         if stored is None:
             _write_record(self._directory / _SHARED, shared)
         for name, record in records.items():
-            self._folder(name).mkdir(exist_ok=True)
+            make_folder(self._folder(name))
             _write_record(self._folder(name) / _POLICY, record)
 
     def __str__(self) -> str:
@@ -93,8 +93,7 @@ class Checkpoint:
         facts = {key: value for key, value in vars(outcome).items() if key != "regret"}
         data = io.BytesIO()
         np.savez(data, regret=outcome.regret, facts=np.array(json.dumps(facts).encode()))
-        # The archive's checksums expose a run lost in a power cut, so do not wait for the disk.
-        _write_atomically(self._file(name, repeat), data.getvalue(), durable=False)
+        replace_file(self._file(name, repeat), [data.getvalue()])
 
     def _folder(self, name: str) -> Path:
         readable = re.sub(r"[^A-Za-z0-9]+", "_", name)[:40]
@@ -148,17 +147,4 @@ def _read_record(path: Path) -> dict[str, Any] | None:
 
 
 def _write_record(path: Path, record: dict[str, Any]) -> None:
-    _write_atomically(path, json.dumps(record, indent=2).encode(), durable=True)
-
-
-def _write_atomically(path: Path, data: bytes, durable: bool) -> None:
-    draft = path.with_name(f".{uuid.uuid4().hex}.part")
-    try:
-        with open(draft, "xb") as file:
-            file.write(data)
-            if durable:
-                file.flush()
-                os.fsync(file.fileno())
-        os.replace(draft, path)
-    finally:
-        draft.unlink(missing_ok=True)
+    replace_file(path, [json.dumps(record, indent=2).encode()])

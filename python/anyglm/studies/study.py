@@ -2,8 +2,10 @@
 
 import copy
 import csv
+import io
 import math
 import os
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -11,9 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from anyglm._support.arguments import FloatArray
+from anyglm._support.atomic import export_file
 from anyglm._support.extras import require
+from anyglm._support.text import counted, spreadsheet_text
 from anyglm.studies.summary import StudySummary
-from anyglm.studies.text import counted, spreadsheet_text
 from anyglm.studies.trial import Failure
 
 if TYPE_CHECKING:
@@ -119,18 +122,22 @@ class Study:
         """Write the table of `to_frame` with every digit, and NaN as an empty cell.
 
         It needs no pandas. A name that a spreadsheet would take for a formula gets a leading
-        apostrophe.
+        apostrophe. If the write fails, an earlier file at `path` stays whole.
         """
         header = ["policy", *self._columns(self.names[0], slice(0), per)]
-        with open(os.fspath(path), "w", newline="", encoding="utf-8") as file:
-            writer = csv.writer(file, lineterminator="\n")
-            writer.writerow(header)
+
+        def pieces() -> Iterator[bytes]:
+            yield _csv_lines([header])
             for name in self.names:
                 label = spreadsheet_text(name)
                 for repeat in range(self.repeats):
                     columns = self._columns(name, slice(repeat, repeat + 1), per).values()
-                    for row in zip(*(column.tolist() for column in columns), strict=True):
-                        writer.writerow([label, *("" if math.isnan(v) else v for v in row)])
+                    rows = zip(*(column.tolist() for column in columns), strict=True)
+                    yield _csv_lines(
+                        [label, *("" if math.isnan(v) else v for v in r)] for r in rows
+                    )
+
+        export_file(path, pieces())
 
     def _columns(self, name: str, runs: slice, per: str) -> dict[str, NDArray[Any]]:
         repeats, regret = np.arange(*runs.indices(self.repeats)), self.regret[name][runs]
@@ -179,6 +186,12 @@ class Study:
 
     def _caption(self) -> str:
         return f"{counted(self.repeats, 'repeat')} of {counted(self.horizon, 'round')}"
+
+
+def _csv_lines(rows: Iterable[list[Any]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    return text.getvalue().encode()
 
 
 def seed_record(seed: np.random.SeedSequence) -> dict[str, Any]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from anyglm._support.arguments import FloatArray
 from anyglm._support.extras import require
-from anyglm.studies.text import align, printable
+from anyglm._support.text import align, printable
 
 if TYPE_CHECKING:
     import pandas as pd

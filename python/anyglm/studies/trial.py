@@ -16,9 +16,9 @@ from numpy.typing import NDArray
 
 from anyglm._build_info import build_info
 from anyglm._support.arguments import FloatArray
+from anyglm._support.text import printable
 from anyglm.bandit import Bandit
 from anyglm.simulation import Streams, play
-from anyglm.studies.text import printable
 
 
 @dataclass(frozen=True, eq=False)
