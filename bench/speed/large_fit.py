@@ -1,4 +1,4 @@
-"""A logistic fit with all 20 intervals, beside statsmodels' plain GLM fit. See docs/regression.md.
+"""A logistic fit with all 20 intervals, beside statsmodels' plain GLM fit. See docs/benchmarks.md.
 
 python bench/speed/large_fit.py [--quick]
 

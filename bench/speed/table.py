@@ -1,4 +1,4 @@
-"""Prints the table of docs/speed.md. Each ratio is measured side by side, in CPU time.
+"""Prints the speed table of docs/benchmarks.md. Each ratio is measured side by side, in CPU time.
 
 python bench/speed/table.py [--quick] [--only PART ...] [--plot FILE]
 """

@@ -1,6 +1,6 @@
-"""Regret on the unit ball of arms, and the cost of a round. See docs/infinite-arms.md.
+"""Regret on the unit ball of arms, and the cost of a round. See docs/benchmarks.md.
 
-python bench/statistics/infinite_arms.py [--quick] [--plot docs/unit-ball-regret.png]
+python bench/statistics/infinite_arms.py [--quick] [--plot docs/images/unit-ball-regret.png]
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""Regret, coverage and time of every policy, as the Markdown tables of docs/policies.md."""
+"""Regret, coverage and time of every policy, as the Markdown tables of docs/benchmarks.md."""
 
 import argparse
 import time

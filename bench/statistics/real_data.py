@@ -1,4 +1,4 @@
-"""Five public data sets, from file to answer, beside statsmodels. See docs/real-data.md.
+"""Five public data sets, from file to answer, beside statsmodels. See docs/benchmarks.md.
 
 python bench/statistics/real_data.py FOLDER [--quick]
 """
@@ -127,7 +127,7 @@ STUDIES: list[Callable[[Path, bool], pd.DataFrame]] = [
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="holds the files named in docs/real-data.md")
+    parser.add_argument("folder", type=Path, help="holds the files of docs/guides/real-data.md")
     parser.add_argument("--quick", action="store_true", help="fewer headline tests and pairs")
     args = parser.parse_args()
     warnings.simplefilter("ignore", GuaranteeWarning)  # the summaries show them

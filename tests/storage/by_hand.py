@@ -1,4 +1,4 @@
-"""A second reader and writer of the container, from docs/storage.md alone."""
+"""A second reader and writer of the container, from docs/reference/storage.md alone."""
 
 import hashlib
 import json

@@ -1,4 +1,4 @@
-"""`save` and `load`. The format is described in docs/storage.md."""
+"""`save` and `load`. The format is described in docs/reference/storage.md."""
 
 import os
 from collections.abc import Callable, Mapping
