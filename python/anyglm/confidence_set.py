@@ -6,8 +6,8 @@ from typing import Any, Literal, TypeVar
 from numpy.typing import ArrayLike
 
 from anyglm import _core
-from anyglm._support.arguments import FloatArray, as_array, as_float, as_rows, expect
-from anyglm._support.wrapper import Wrapper
+from anyglm._support.arguments import FloatArray, as_float, expect
+from anyglm._support.wrapper import Learner
 from anyglm.families import Family
 from anyglm.spaces import Space
 
@@ -40,7 +40,7 @@ class Maximum:
     on_boundary: bool
 
 
-class ConfidenceSet(Wrapper[NativeSet]):
+class ConfidenceSet(Learner[NativeSet]):
     """A set that holds the true parameter at all times at once, with probability 1 - delta.
 
     Each row's features and exposure may depend on earlier rows. Neither they, nor whether and when
@@ -81,9 +81,10 @@ class ConfidenceSet(Wrapper[NativeSet]):
         """Add one row, X of shape (d,), or a batch, X of shape (n, d) and r of shape (n,).
 
         `exposure` is each row's binomial trials or Poisson exposure, and r the total over it.
-        If any row is invalid, none is added.
+        If any row is invalid, none is added. After a DataFrame or a Series, later ones are matched
+        to its columns by name, in every method.
         """
-        self._native.update(*as_rows(X, r, exposure))
+        self._column_order.update(self._native.update, X, r, exposure)
 
     @property
     def n(self) -> int:
@@ -117,35 +118,37 @@ class ConfidenceSet(Wrapper[NativeSet]):
 
     def loss(self, theta: ArrayLike) -> Any:
         """``sum(w m(x.theta) - r x.theta) / g``: a float for shape (d,), (m,) for (m, d)."""
-        points = as_array("theta", theta)
+        points = self._column_order.array("theta", theta)
         return _like_rows(self._native.losses(points), points)
 
     def gradient(self, theta: ArrayLike) -> FloatArray:
         """The gradient of the loss at theta; both have shape (d,)."""
-        return self._native.gradient(as_array("theta", theta))
+        return self._native.gradient(self._column_order.array("theta", theta))
 
     def hessian(self, theta: ArrayLike) -> FloatArray:
         """The Hessian of the loss, shape (d, d), at theta of shape (d,)."""
-        return self._native.hessian(as_array("theta", theta))
+        return self._native.hessian(self._column_order.array("theta", theta))
 
     def contains(self, theta: ArrayLike) -> Any:
         """Whether theta is in the set: a bool for shape (d,), an array (m,) for (m, d)."""
-        points = as_array("theta", theta)
+        points = self._column_order.array("theta", theta)
         return _like_rows(self._native.contains(points), points)
 
     def upper(self, x: ArrayLike) -> Any:
         """The largest x.theta over the set, never too low: a float for (d,), (K,) for (K, d)."""
-        rows = as_array("x", x)
+        rows = self._column_order.array("x", x)
         return _like_rows(self._native.extremes(rows, 1.0), rows)
 
     def lower(self, x: ArrayLike) -> Any:
         """The least x.theta over the set, never too high: a float for (d,), (K,) for (K, d)."""
-        rows = as_array("x", x)
+        rows = self._column_order.array("x", x)
         return _like_rows(self._native.extremes(rows, -1.0), rows)
 
     def maximize(self, x: ArrayLike) -> Maximum:
         """The parameter with the largest x.theta, for x of shape (d,), with its certificate."""
-        theta, value, gap, converged, on_boundary = self._native.maximize(as_array("x", x))
+        theta, value, gap, converged, on_boundary = self._native.maximize(
+            self._column_order.array("x", x)
+        )
         return Maximum(theta, value, gap, "converged" if converged else "inexact", on_boundary)
 
 
@@ -174,7 +177,9 @@ class SublevelSet(ConfidenceSet[NativeSublevel]):
         Under the null, the chance that this ever falls to alpha is at most alpha. So it may be
         read after every row, and the least value read so far is a p-value too.
         """
-        return self._native.p_value(as_array("x", x), as_float("value", value), str(alternative))
+        return self._native.p_value(
+            self._column_order.array("x", x), as_float("value", value), str(alternative)
+        )
 
 
 def _like_rows(values: Any, rows: FloatArray) -> Any:

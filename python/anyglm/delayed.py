@@ -2,9 +2,9 @@
 
 import copy
 import math
+import os
 import re
 import struct
-import threading
 import time
 import warnings
 from collections import OrderedDict
@@ -17,8 +17,12 @@ from numpy.typing import ArrayLike
 
 from anyglm._support.adapter import PolicyAdapter
 from anyglm._support.arguments import FloatArray, as_array, as_count, as_float
+from anyglm._support.column_order import column_order_of
+from anyglm._support.interrupts import uninterrupted
+from anyglm._support.locks import new_lock
 from anyglm._support.messages import quote
 from anyglm._support.rows import check_rows_for
+from anyglm._support.steady_clock import SteadyTime
 from anyglm.confidence_set import ConfidenceSet
 from anyglm.errors import GuaranteeWarning
 from anyglm.spaces import Space
@@ -58,8 +62,9 @@ class DelayedFeedback:
             It is shared, not copied.
         window: how long a decision waits for its reward, in the clock's units.
         default_reward: the reward of a decision for which none is reported.
-        clock: a function that gives the time; by default `time.time`, in seconds. Steps backwards
-            are ignored.
+        clock: a function that gives the time; by default `time.time`, in seconds. A step
+            backwards of up to one window is waited out. After a longer one, time runs on from
+            where it stood, with a `GuaranteeWarning`.
 
     >>> import anyglm as ag
     >>> now = 0.0
@@ -100,9 +105,11 @@ class DelayedFeedback:
         except ValueError as error:
             raise ValueError(f"default_reward is not a valid reward: {error}") from None
         self._rows: OrderedDict[str, _Row] = OrderedDict()
-        self._time = -math.inf
+        self._steady = SteadyTime()
+        self._is_clock_behind = False
+        self._column_order = column_order_of(policy)
         self._counts = dict.fromkeys(_COUNTS, 0)
-        self._lock = threading.RLock()
+        self._lock = new_lock(self)
 
     @property
     def policy(self) -> Any:
@@ -141,10 +148,10 @@ class DelayedFeedback:
 
     def issue(self, x: ArrayLike, *, exposure: float = 1.0) -> str:
         """Open a window for an arm x, shape (d,), that was chosen elsewhere. Returns its ticket."""
-        row = as_array("x", x)
-        if row.ndim != 1:
-            raise ValueError(f"x must have shape (d,), got {row.shape}")
-        return self._decide(row[None], exposure, lambda _: [0])[0].ticket
+        shape = as_array("x", x).shape
+        if len(shape) != 1:
+            raise ValueError(f"x must have shape (d,), got {shape}")
+        return self._decide(x, exposure, None)[0].ticket
 
     def report(self, ticket: str, reward: float = 1.0) -> bool:
         """Set a decision's total reward so far. A repeated report replaces the earlier one.
@@ -197,29 +204,46 @@ class DelayedFeedback:
         return self._policy
 
     def _decide(
-        self, arms: ArrayLike, exposure: float, choose: Callable[[FloatArray], Any]
+        self, arms: ArrayLike, exposure: float, choose: Callable[[FloatArray], Any] | None
     ) -> list[Decision]:
-        rows, weight = as_array("arms", arms), as_float("exposure", exposure)
-        if rows.ndim != 2 or not len(rows):
-            raise ValueError(f"arms must have shape (K, d) with K at least 1, got {rows.shape}")
+        """Without `choose`, `arms` is the one arm that was chosen."""
+        weight = as_float("exposure", exposure)
         self._check(np.zeros(self._dim or 1), self._default_reward, weight)
-        with self._lock:
-            self.release()
-            chosen = [(int(arm), rows[arm].copy()) for arm in choose(rows)]
-            for _, x in chosen:
-                self._check(x, self._default_reward, weight)
-            self._dim = rows.shape[1]
-            return [
-                Decision(arm, self._hold(_Row(self._time, x, weight, self._default_reward)))
-                for arm, x in chosen
-            ]
+        held: dict[str, _Row] = {}
+        try:
+            with self._lock:
+                rows = self._column_order.array("arms" if choose else "x", arms)
+                if choose is None:
+                    rows = rows[None]
+                elif rows.ndim != 2 or not len(rows):
+                    raise ValueError(
+                        f"arms must have shape (K, d) with K at least 1, got {rows.shape}"
+                    )
+                self.release()
+                chosen = [int(arm) for arm in (choose(rows) if choose else [0])]
+                for arm in chosen:
+                    self._check(rows[arm], self._default_reward, weight)
+                self._dim = rows.shape[1]
+                self._column_order.remember(arms)
+                for arm in chosen:
+                    row = _Row(self._steady.time, rows[arm].copy(), weight, self._default_reward)
+                    held[self._new_ticket()] = row
+                self._rows.update(held)
+            return list(map(Decision, chosen, held))
+        except BaseException:
+            # The caller gets no ticket and shows no arm, so its row would be a false non-click.
+            if held:
+                with self._lock, uninterrupted():
+                    for ticket in held:
+                        self._rows.pop(ticket, None)
+            raise
 
-    def _hold(self, row: _Row) -> str:
-        # After a restart from an old file the serial numbers repeat, but the times do not.
-        ticket = f"{self._counts['issued']}-{struct.pack('>d', row.time).hex()}"
+    def _new_ticket(self) -> str:
+        # After a restart from an old file the serial numbers repeat. A sound clock's times do not,
+        # and they keep a test's tickets reproducible.
+        mark = os.urandom(8) if self._is_clock_behind else struct.pack(">d", self._steady.time)
         self._counts["issued"] += 1
-        self._rows[ticket] = row
-        return ticket
+        return f"{self._counts['issued'] - 1}-{mark.hex()}"
 
     def _check(self, x: FloatArray, reward: float, exposure: float) -> None:
         """A row that the policy would refuse is refused now, while the caller can hear of it."""
@@ -230,37 +254,51 @@ class DelayedFeedback:
         now = as_float("the clock's time", time.time() if self._clock is None else self._clock())
         if not math.isfinite(now):
             raise ValueError(f"the clock's time must be finite, got {now}")
-        self._time = max(self._time, now)
-        return self._time
+        before, after = self._steady, self._steady.after(now, self._window)
+        self._steady, self._is_clock_behind = after, after.time != now
+        if after.offset > before.offset:
+            warnings.warn(
+                f"the clock went back by {after.set_back:.6g}, more than the window. Learning goes "
+                "on, but decisions from around that step had a window of another length",
+                GuaranteeWarning,
+                stacklevel=3,
+            )
+        return after.time
 
     def _is_due(self, row: _Row, now: float) -> bool:
         return now - row.time >= self._window
 
     def _release_oldest(self) -> None:
-        ticket, row = self._rows.popitem(last=False)
+        ticket, row = next(iter(self._rows.items()))
         options = {} if row.exposure == 1 else {"exposure": row.exposure}
-        try:
-            self._policy.update(row.x, row.reward, **options)
-        except ValueError as error:  # kept, it would block every later row
-            message = f"the policy refused the row of ticket {ticket}, which is dropped: {error}"
-            warnings.warn(message, GuaranteeWarning, stacklevel=3)
-        except Exception:
-            self._rows[ticket] = row
-            self._rows.move_to_end(ticket, last=False)
-            raise
-        else:
-            self._counts["released"] += 1
+        with uninterrupted():
+            del self._rows[ticket]
+            try:
+                self._policy.update(row.x, row.reward, **options)
+            except ValueError as error:  # kept, it would block every later row
+                message = f"the policy refused the row of ticket {ticket}, which is dropped"
+                warnings.warn(f"{message}: {error}", GuaranteeWarning, stacklevel=3)
+            except BaseException:
+                self._rows[ticket] = row
+                self._rows.move_to_end(ticket, last=False)
+                raise
+            else:
+                self._counts["released"] += 1
 
     def _state(self) -> dict[str, Any]:
         """The state, with the live policy: hold the lock until that has been read too."""
         rows = self._rows.values()
+        parts = (ticket.split("-") for ticket in self._rows)
+        tickets = np.array([(int(serial), int(mark, 16)) for serial, mark in parts], np.uint64)
         return {
             "policy": self._policy,
             "window": self._window,
             "default_reward": self._default_reward,
             "clock": self._clock,
-            "time": self._time,
+            **self._steady._asdict(),
+            "columns": self._column_order.names,
             **self._counts,
+            "tickets": tickets.reshape(len(rows), 2),
             "times": np.array([row.time for row in rows]),
             "features": np.array([row.x for row in rows]).reshape(len(rows), self._dim or 0),
             "exposures": np.array([row.exposure for row in rows]),
@@ -285,24 +323,43 @@ class DelayedFeedback:
             default_reward=state["default_reward"],
             clock=state["clock"],
         )
-        self._time = as_float("time", state["time"])
+        self._steady = SteadyTime(
+            as_float("time", state["time"]),
+            *(as_float(name, state.get(name, 0.0)) for name in ("offset", "set_back")),
+        )
+        self._column_order.restore(state.get("columns"))
         self._counts = {name: as_count(name, state[name], 2**62, least=0) for name in _COUNTS}
         times, features, exposures, rewards = (
             as_array(name, state[name]) for name in ("times", "features", "exposures", "rewards")
         )
-        ordered = np.append(times, self._time)
+        ordered = np.append(times, self._steady.time)
         if not (
             features.ndim == 2
             and times.shape == exposures.shape == rewards.shape == features.shape[:1]
             and len(times) <= self._counts["issued"]
             and np.isfinite(times).all()
-            and self._time < math.inf
+            and self._steady.time < math.inf
+            and np.isfinite(self._steady[1:]).all()
             and (ordered[:-1] <= ordered[1:]).all()
         ):
             raise ValueError("the saved decisions do not agree in number or in time")
         if len(times):
             self._dim = self._dim or features.shape[1]
             check_rows_for(self._policy, self._dim, features, rewards, exposures)
-        self._counts["issued"] -= len(times)
-        for row in zip(times.tolist(), features, exposures.tolist(), rewards.tolist(), strict=True):
-            self._hold(_Row(*row))
+        tickets = _saved_tickets(state.get("tickets"), times, self._counts["issued"])
+        rows = map(_Row, times.tolist(), features, exposures.tolist(), rewards.tolist())
+        self._rows.update(zip(tickets, rows, strict=True))
+
+
+def _saved_tickets(saved: Any, times: FloatArray, issued: int) -> list[str]:
+    if saved is None:  # release 0.1 kept none: they were the last serial numbers, with the times
+        serials = np.arange(issued - len(times), issued, dtype=np.uint64)
+        saved = np.column_stack([serials, times.view(np.uint64)])
+    if not (
+        isinstance(saved, np.ndarray)
+        and (saved.dtype, saved.shape) == (np.uint64, (len(times), 2))
+        and (saved[:-1, 0] < saved[1:, 0]).all()
+        and (saved[:, 0] < issued).all()
+    ):
+        raise ValueError("the saved tickets do not agree with the decisions")
+    return [f"{serial}-{mark:016x}" for serial, mark in saved.tolist()]

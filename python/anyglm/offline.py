@@ -17,6 +17,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from anyglm._support.adapter import PolicyAdapter
 from anyglm._support.arguments import FloatArray, Seed, as_array, as_seed_sequence
+from anyglm._support.column_order import ColumnOrder, column_order_of
+from anyglm._support.progress import progress_bar
 from anyglm._support.rows import check_rows_for
 from anyglm.policies import Optimistic
 
@@ -124,15 +126,14 @@ def replay(
     >>> round(result.logged_reward, 1), round(result.reward, 1)
     (0.2, 0.5)
     """
-    from tqdm.auto import tqdm
-
     if isinstance(policy, type) or not all(hasattr(policy, m) for m in ("select", "update")):
         raise TypeError(f"a policy must be an object with select and update, got {policy!r}")
     logged = _column("actions", actions, None)
     rows = len(logged)
     earned = _column("rewards", rewards, rows)
     _check_rewards(policy, earned)
-    arms_at = _arm_source(arms, rows)
+    player = copy.deepcopy(policy)
+    arms_at = _arm_source(arms, rows, column_order_of(player))
     first = arms_at(0)
     count = len(first)
     _refuse_first(
@@ -143,14 +144,12 @@ def replay(
         _check_propensities(_column("propensities", propensities, rows), count)
     _check_counts(np.bincount(logged.astype(np.intp), minlength=count))
 
-    player = copy.deepcopy(policy)
     if seed is not None:
         sequence = as_seed_sequence(seed)
         if hasattr(player, "reseed"):
             player.reseed(sequence)
     chooser, matched = _Chooser(player), []
-    disable = None if progress is None else not progress
-    with tqdm(total=rows, unit="row", leave=False, disable=disable, delay=not progress) as bar:
+    with progress_bar(progress, total=rows, unit="row", leave=False) as bar:
         for row, action in enumerate(logged.astype(np.intp).tolist()):
             offered = arms_at(row) if row else first
             if len(offered) != count:
@@ -225,16 +224,19 @@ def _check_rewards(policy: Any, rewards: FloatArray) -> None:
         raise
 
 
-def _arm_source(arms: Any, rows: int) -> Callable[[int], FloatArray]:
-    table = None if callable(arms) else as_array("arms", arms)
+def _arm_source(arms: Any, rows: int, order: ColumnOrder) -> Callable[[int], FloatArray]:
+    def ordered(values: ArrayLike) -> FloatArray:
+        order.remember(values)
+        return order.array("arms", values)
+
+    table = None if callable(arms) else ordered(arms)
     if table is not None and table.ndim == 3 and len(table) != rows:
         raise ValueError(f"lengths differ: actions has {rows} rows, but arms has {len(table)}")
 
     def arms_at(row: int) -> FloatArray:
-        if table is None:
-            offered = as_array("arms", arms(row))
-        else:
-            offered = table[row] if table.ndim == 3 else table
+        offered = ordered(arms(row)) if table is None else table
+        if table is not None and table.ndim == 3:
+            offered = table[row]
         if offered.ndim != 2 or not offered.size:
             raise LogError(row, f"arms must have shape (K, d), got {offered.shape}")
         return offered

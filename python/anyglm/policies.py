@@ -10,13 +10,11 @@ from anyglm import _core
 from anyglm._support.arguments import (
     FloatArray,
     Seed,
-    as_array,
     as_count,
-    as_rows,
     as_seed_sequence,
     seed_words,
 )
-from anyglm._support.wrapper import Wrapper, describe
+from anyglm._support.wrapper import Learner, describe
 from anyglm.confidence_set import DEFAULT_TOLERANCE, ConfidenceSet
 from anyglm.families import Family
 from anyglm.sets import EllipsoidalSet, LikelihoodRatioSet, Lipschitz, MixtureSet, RadiusFormula
@@ -60,7 +58,7 @@ def cannot_select_from(policy: object) -> TypeError:
     )
 
 
-class Policy(Wrapper[NativePolicy]):
+class Policy(Learner[NativePolicy]):
     """The base of the built-in policies, which are safe to share between threads.
 
     Your own policy needs no base class: any object with `select` and `update` can be simulated.
@@ -87,12 +85,14 @@ class Policy(Wrapper[NativePolicy]):
 
     def select(self, arms: ArrayLike) -> int:
         """The index of the best-scoring row of `arms`, shape (K, d). Ties go to the lowest."""
-        return self._native.select(as_array("arms", arms))
+        return self._native.select(self._column_order.array("arms", arms))
 
     def select_top(self, arms: ArrayLike, k: int) -> NDArray[np.intp]:
         """The indices of the k best-scoring rows of `arms`, shape (K, d), best first."""
         count = as_count("k", k, _core.MAX_ARMS)
-        return np.array(self._native.select_top(as_array("arms", arms), count), dtype=np.intp)
+        return np.array(
+            self._native.select_top(self._column_order.array("arms", arms), count), dtype=np.intp
+        )
 
     def select_from(self, space: Ball | Box) -> FloatArray:
         """An arm, shape (d,), of an infinite set. Only the `Optimistic` policies can choose one."""
@@ -100,14 +100,14 @@ class Policy(Wrapper[NativePolicy]):
 
     def scores(self, arms: ArrayLike) -> FloatArray:
         """Each arm's score, shape (K,), for `arms` of shape (K, d). It costs more than `select`."""
-        return self._native.scores(as_array("arms", arms))
+        return self._native.scores(self._column_order.array("arms", arms))
 
     def update(self, x: ArrayLike, r: ArrayLike, *, exposure: ArrayLike | None = None) -> None:
         """Learn from one row, x of shape (d,), or from a batch (n, d) with r of shape (n,).
 
         Rows may come late and in any order that does not depend on their rewards.
         """
-        self._native.update(*as_rows(x, r, exposure))
+        self._column_order.update(self._native.update, x, r, exposure)
 
     def reseed(self, seed: Seed) -> None:
         """Restart a randomised policy's random stream. Other policies ignore it."""

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from anyglm import _core
 from anyglm._support.adapter import native_policy
 from anyglm._support.arguments import FloatArray, Seed, as_count, as_seed_sequence, seed_words
+from anyglm._support.progress import progress_bar
 from anyglm.bandit import Bandit
 from anyglm.constants import ProblemConstants, problem_constants
 from anyglm.errors import GuaranteeWarning
@@ -105,7 +106,11 @@ class Streams(NamedTuple):
         # Unlike `spawn`, this leaves the caller's sequence as it was.
         return cls(
             *(
-                np.random.SeedSequence(seed.entropy, spawn_key=(*seed.spawn_key, repeat, stream))
+                np.random.SeedSequence(
+                    seed.entropy,
+                    spawn_key=(*seed.spawn_key, repeat, stream),
+                    pool_size=seed.pool_size,
+                )
                 for stream in range(4)
             )
         )
@@ -154,10 +159,9 @@ def simulate(
     def show(rounds: int) -> None:
         nonlocal bar
         if bar is None:  # most runs end before the first report
-            from tqdm.auto import tqdm
-
-            shown = {"disable": False} if progress else {"disable": None, "delay": 1}
-            bar = tqdm(total=horizon, unit="round", unit_scale=True, leave=bool(progress), **shown)
+            bar = progress_bar(
+                progress, total=horizon, unit="round", unit_scale=True, leave=bool(progress)
+            )
         bar.update(rounds - bar.n)
 
     try:

@@ -2,6 +2,9 @@
 
 import numbers
 import operator
+from collections import deque
+from collections.abc import Collection
+from itertools import chain
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -12,15 +15,18 @@ Seed: TypeAlias = int | np.integer[Any] | np.random.SeedSequence | None
 
 _T = TypeVar("_T")
 _FLOAT = np.dtype(np.float64)
+_NESTING = (list, tuple, deque)
+_NUMBERS = {bool, int, float}
 
 
 def as_array(name: str, values: ArrayLike) -> FloatArray:
     """`values` as float64. A missing value becomes NaN, which the core refuses by its row."""
     if type(values) is np.ndarray and values.dtype is _FLOAT:
-        return _packed(values)
+        flags = values.flags  # `_packed`, without the cost of a call in every round
+        return values if flags.aligned and flags.c_contiguous else values.copy()
     try:
         array = np.asarray(values)
-    except ValueError as error:
+    except (ValueError, np.ma.MaskError) as error:
         raise ValueError(f"{name} must be a rectangular array of numbers: {error}") from None
     if array.dtype.kind == "O":
         array = _from_objects(name, array)
@@ -30,7 +36,19 @@ def as_array(name: str, values: ArrayLike) -> FloatArray:
         array = array.astype(np.float64, copy=False)
     if isinstance(values, np.ma.MaskedArray):
         array = np.where(np.ma.getmaskarray(values), np.nan, array)
+    elif isinstance(values, _NESTING) and _holds_masked(values):
+        array = np.array([as_array(name, item) for item in values])
     return _packed(array)
+
+
+def _holds_masked(items: Collection[Any]) -> bool:
+    """NumPy drops the mask of an array that it finds inside a list."""
+    kinds = set(map(type, items)) - _NUMBERS
+    if any(issubclass(kind, np.ma.MaskedArray) for kind in kinds):
+        return True
+    return any(issubclass(kind, _NESTING) for kind in kinds) and _holds_masked(
+        list(chain.from_iterable(item for item in items if isinstance(item, _NESTING)))
+    )
 
 
 def _packed(array: FloatArray) -> FloatArray:

@@ -5,7 +5,11 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
+from anyglm._support.column_order import ColumnOrder
+
 Native = TypeVar("Native")
+
+_OWN = ("_settings", "_native", "_column_order")
 
 
 class Wrapper(ABC, Generic[Native]):
@@ -30,7 +34,7 @@ class Wrapper(ABC, Generic[Native]):
         state = {"settings": dict(self._settings)}
         if hasattr(self._native, "state"):
             state["learned"] = self._native.state()
-        attributes = {k: v for k, v in vars(self).items() if k not in ("_settings", "_native")}
+        attributes = {k: v for k, v in vars(self).items() if k not in _OWN}
         if attributes:  # a subclass's own
             state["attributes"] = attributes
         return state
@@ -43,6 +47,26 @@ class Wrapper(ABC, Generic[Native]):
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({describe(self._settings)})"
+
+
+class Learner(Wrapper[Native]):
+    """A set or a policy. It reads every argument with d columns through `_column_order`."""
+
+    _column_order: ColumnOrder
+
+    def _configure(self, **settings: Any) -> None:
+        # A policy over a set shares the set's rows, and so their names.
+        inner = settings.get("confidence_set")
+        self._column_order = inner._column_order if isinstance(inner, Learner) else ColumnOrder()
+        super()._configure(**settings)
+
+    def __getstate__(self) -> dict[str, Any]:
+        state, names = super().__getstate__(), self._column_order.names
+        return state if names is None else state | {"columns": names}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self._column_order.restore(state.get("columns"))
 
 
 class Value(Wrapper[Native]):

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from anyglm import _core
 from anyglm._support.arguments import FloatArray, as_array, as_count, as_float, as_rows
+from anyglm._support.column_order import column_order_of
 from anyglm.confidence_set import ConfidenceSet
 from anyglm.plot.styles import add_legend, grouped_digits, plain_label, prepare, style
 
@@ -49,7 +50,10 @@ def interval_path(
         raise TypeError(
             f"confidence_set must be a set such as MixtureSet(...), got {confidence_set!r}"
         )
-    contrast, (features, responses, weights) = as_array("x", x), as_rows(X, r, exposure)
+    order = copy.deepcopy(column_order_of(confidence_set))
+    order.remember(X)
+    contrast = order.array("x", x)
+    features, responses, weights = as_rows(order.array("X", X), r, exposure)
     dim = confidence_set.space.dim
     if contrast.shape != (dim,):
         raise ValueError(f"x must have shape ({dim},), got {contrast.shape}")

@@ -70,7 +70,10 @@ def line_keywords(name: str, styles: Styles | None) -> dict[str, Any]:
 
 def plain_label(text: str) -> str:
     """Dollar signs would start mathtext, and a leading underscore would hide the label."""
-    text = printable(text).replace("$", r"\$")
+    settings = require("matplotlib", "plot").rcParams
+    text = printable(text)
+    if settings["text.parse_math"] or settings["text.usetex"]:
+        text = text.replace("$", r"\$")
     return " " + text if text.startswith("_") or not text else text
 
 

@@ -19,7 +19,8 @@ def save(obj: Any, path: str | os.PathLike[str]) -> None:
 
     An object that occurs twice is one object after `load`. Numbers, text and NumPy arrays may be
     saved alongside. Other threads may go on using the objects. If the write fails or the process
-    is killed, an earlier file at `path` stays whole.
+    is killed, an earlier file at `path` stays whole. The objects are first restored in memory, and
+    a `StorageError` is raised instead of writing a file that `load` would refuse.
 
     >>> import anyglm as ag, pathlib, tempfile
     >>> policy = ag.OFUMix(ag.Bernoulli(), ag.Ball(2, 6.0))
@@ -29,7 +30,13 @@ def save(obj: Any, path: str | os.PathLike[str]) -> None:
     ...     ag.load(path)["policy"].confidence_set.n
     1
     """
-    replace_file(_as_path(path), pack(*encode(obj)))
+    name, encoded = _as_path(path), encode(obj)
+    try:
+        decode(*encoded)
+    except StorageError as error:
+        refusal = f"{name} was not written, because `load` would refuse it: {error}"
+        raise StorageError(refusal) from error.__cause__
+    replace_file(name, pack(encoded.index, encoded.arrays))
 
 
 def load(

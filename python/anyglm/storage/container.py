@@ -47,6 +47,11 @@ def pack(contents: dict[str, Any], arrays: Sequence[NDArray[Any]]) -> Iterator[b
     ).encode("ascii")
     array_bytes = sum(array.nbytes for array in arrays)
     _check_limits(len(index), array_bytes)
+    for _, shape in table:
+        if not _is_shape(list(shape), array_bytes):
+            raise StorageError(
+                f"cannot save an empty array whose other axes are as long as {shape}"
+            )
 
     digest = hashlib.sha256(head := _PREFIX.pack(_MAGIC, FORMAT, len(index), array_bytes) + index)
     yield head

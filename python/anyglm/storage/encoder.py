@@ -4,12 +4,13 @@ import contextlib
 import math
 import numbers
 from collections import Counter
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from anyglm._support.interrupts import uninterrupted
 from anyglm.delayed import DelayedFeedback
 from anyglm.storage.container import DTYPES, MAX_AXES
 from anyglm.storage.kinds import KINDS
@@ -19,19 +20,21 @@ MAX_DEPTH = 50
 _NAMES = {kind.cls: name for name, kind in KINDS.items()}
 
 
-def encode(root: Any) -> tuple[dict[str, Any], list[NDArray[Any]]]:
-    """The contents of a file's index, and its arrays."""
+class Encoded(NamedTuple):
+    index: dict[str, Any]
+    arrays: list[NDArray[Any]]
+    functions: dict[str, Callable[..., Any]]  # those that `load` must be given
+
+
+def encode(root: Any) -> Encoded:
     encoder = _Encoder()
-    with contextlib.ExitStack() as held:
+    with uninterrupted(), contextlib.ExitStack() as held:  # Ctrl-C could leave a lock held
         # A row is either waiting or in the policy, so the two must be read at one moment.
         for queue in sorted(_queues(root), key=id):
             held.enter_context(queue._lock)
         node = encoder.value(root, "the object", 0, None)
-    return {
-        "functions": encoder.functions,
-        "objects": encoder.objects,
-        "root": node,
-    }, encoder.arrays
+    index = {"functions": list(encoder.functions), "objects": encoder.objects, "root": node}
+    return Encoded(index, encoder.arrays, encoder.functions)
 
 
 def _queues(root: Any) -> Iterator[DelayedFeedback]:
@@ -50,7 +53,7 @@ class _Encoder:
     def __init__(self) -> None:
         self.objects: list[dict[str, Any]] = []
         self.arrays: list[NDArray[Any]] = []
-        self.functions: list[str] = []
+        self.functions: dict[str, Callable[..., Any]] = {}
         self._roles: Counter[str] = Counter()
         # Each entry keeps its object alive, so that no id is used twice.
         self._references: dict[tuple[int, str], tuple[Any, dict[str, Any]]] = {}
@@ -113,6 +116,6 @@ class _Encoder:
         if key not in self._references:
             self._roles[role] += 1
             name = role if self._roles[role] == 1 else f"{role}_{self._roles[role]}"
-            self.functions.append(name)
+            self.functions[name] = function
             self._references[key] = function, {"function": name}
         return self._references[key][1]

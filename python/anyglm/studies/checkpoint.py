@@ -19,10 +19,10 @@ from numpy.typing import NDArray
 
 from anyglm._build_info import __version__
 from anyglm._support.atomic import make_folder, replace_file
+from anyglm._support.seed_record import seed_from_record, seed_record
 from anyglm.bandit import Bandit
 from anyglm.simulation import fresh_copy
 from anyglm.studies.fingerprint import fingerprint
-from anyglm.studies.study import seed_from_record, seed_record
 from anyglm.studies.trial import Outcome
 
 _SHARED = "anyglm-study.json"

@@ -13,12 +13,14 @@ from numpy.typing import NDArray
 from anyglm import _core
 from anyglm._build_info import build_info
 from anyglm._support.arguments import FloatArray, Seed, as_count, as_seed_sequence
+from anyglm._support.progress import progress_bar
+from anyglm._support.seed_record import seed_from_record, seed_record
 from anyglm.bandit import Bandit
 from anyglm.errors import GuaranteeWarning
 from anyglm.simulation import Streams, check_players, fresh_copy, is_outside
 from anyglm.studies.checkpoint import Checkpoint
 from anyglm.studies.dispatch import run_on_executor, run_on_threads, thread_count
-from anyglm.studies.study import PER_RUN, Study, seed_record
+from anyglm.studies.study import PER_RUN, Study
 from anyglm.studies.trial import Failure, Outcome, StopSignal, Trial
 
 _MOST_REPEATS = 10**7
@@ -82,7 +84,7 @@ def compare(
     horizon = as_count("horizon", horizon, _core.MAX_HORIZON)
     repeats = as_count("repeats", repeats, _MOST_REPEATS)
     rounds = _kept_rounds(points, horizon)
-    sequence = as_seed_sequence(seed)
+    sequence = seed_from_record(seed_record(as_seed_sequence(seed)))  # as the study will keep it
     threads = thread_count(n_jobs)
     _check_executor(executor, n_jobs)
     named = _named(policies)
@@ -106,7 +108,8 @@ def compare(
         for name, policy in players.items()
         if not results.has(name, repeat)
     )
-    with _progress_bar(progress, len(players) * repeats, results.count()) as bar:
+    runs = {"total": len(players) * repeats, "initial": results.count()}
+    with progress_bar(progress, **runs, unit="run", leave=bool(progress), smoothing=0) as bar:
 
         def receive(trial: Trial, result: Outcome | Failure) -> None:
             if saved is not None and isinstance(result, Outcome):
@@ -238,15 +241,6 @@ def _checked_copies(policies: dict[str, Any], bandit: Bandit, horizon: int) -> d
 def _window(bandit: Bandit) -> int:
     size = bandit.arms.nbytes if isinstance(bandit.arms, np.ndarray) else 1
     return max(_LEAST_SUBMITTED, min(_MOST_SUBMITTED, _SUBMITTED_BYTES // size))
-
-
-def _progress_bar(progress: bool | None, total: int, done: int) -> Any:
-    from tqdm.auto import tqdm
-
-    shown: dict[str, Any] = {"disable": None, "delay": 1}
-    if progress is not None:
-        shown = {"disable": not progress}
-    return tqdm(total=total, initial=done, unit="run", leave=bool(progress), smoothing=0, **shown)
 
 
 def _warn_if_outside(policies: dict[str, Any], theta: FloatArray) -> None:

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from anyglm._support.arguments import FloatArray
 from anyglm._support.atomic import export_file
 from anyglm._support.extras import require
+from anyglm._support.seed_record import seed_from_record
 from anyglm._support.text import counted, spreadsheet_text
 from anyglm.studies.summary import StudySummary
 from anyglm.studies.trial import Failure
@@ -192,16 +193,3 @@ def _csv_lines(rows: Iterable[list[Any]]) -> bytes:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(rows)
     return text.getvalue().encode()
-
-
-def seed_record(seed: np.random.SeedSequence) -> dict[str, Any]:
-    """A seed as plain data."""
-    entropy: Any = seed.entropy
-    return {
-        "entropy": int(entropy) if np.ndim(entropy) == 0 else [int(word) for word in entropy],
-        "spawn_key": [int(word) for word in seed.spawn_key],
-    }
-
-
-def seed_from_record(record: dict[str, Any]) -> np.random.SeedSequence:
-    return np.random.SeedSequence(record["entropy"], spawn_key=tuple(record["spawn_key"]))

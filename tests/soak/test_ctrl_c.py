@@ -1,0 +1,23 @@
+"""Ctrl-C loses no row and leaves no file that `load` refuses. bench/robustness has a long run."""
+
+import sys
+
+import numpy as np
+import pytest
+from soak import ctrl_c
+
+each_scene = pytest.mark.parametrize("scene", ctrl_c.SCENES)
+
+
+@each_scene
+@pytest.mark.skipif(sys.platform != "linux", reason="it uses Linux's timers")
+def test_at_random_moments(scene, tmp_path):
+    ctrl_c.at_random_moments(scene(tmp_path, rows=2000), 12, np.random.default_rng(0))
+
+
+@each_scene
+def test_at_every_line(scene, tmp_path):
+    modules = (".model", ".delayed", ".column_order", ".interrupts", ".storage", "ctrl_c")
+    if scene is not ctrl_c.ReleaseToPython:  # the one scene that tries the mechanism's own lines
+        modules = tuple(set(modules) - {".interrupts"})
+    assert ctrl_c.at_every_line(scene(tmp_path, rows=2), *modules) >= 8
