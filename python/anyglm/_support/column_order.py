@@ -46,7 +46,7 @@ class ColumnOrder:
         places = {label: place for place, label in enumerate(given)}
         if len(places) == len(known) and places.keys() == set(known):
             return np.ascontiguousarray(array[..., [places[label] for label in known]])
-        if any(old != new and old in places for old, new in zip(known, given, strict=True)):
+        if any(old != new and new in known for old, new in zip(known, given, strict=True)):
             raise ValueError(
                 f"{name} has the columns {quote_all(given)}, but the earlier rows had "
                 f"{quote_all(known)}"

@@ -36,7 +36,7 @@ def save(obj: Any, path: str | os.PathLike[str]) -> None:
     except StorageError as error:
         refusal = f"{name} was not written, because `load` would refuse it: {error}"
         raise StorageError(refusal) from error.__cause__
-    replace_file(name, pack(encoded.index, encoded.arrays))
+    replace_file(name, pack(encoded.contents, encoded.arrays))
 
 
 def load(

@@ -21,7 +21,7 @@ _NAMES = {kind.cls: name for name, kind in KINDS.items()}
 
 
 class Encoded(NamedTuple):
-    index: dict[str, Any]
+    contents: dict[str, Any]  # of the index
     arrays: list[NDArray[Any]]
     functions: dict[str, Callable[..., Any]]  # those that `load` must be given
 

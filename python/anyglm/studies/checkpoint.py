@@ -22,11 +22,13 @@ from anyglm._support.atomic import make_folder, replace_file
 from anyglm._support.seed_record import seed_from_record, seed_record
 from anyglm.bandit import Bandit
 from anyglm.simulation import fresh_copy
-from anyglm.studies.fingerprint import fingerprint
+from anyglm.studies.fingerprint import fingerprint, helpers_fingerprint
 from anyglm.studies.trial import Outcome
 
 _SHARED = "anyglm-study.json"
 _POLICY = "policy.json"
+# Release 0.1 did not record this. Its folders are taken on trust once, and then gain it.
+_HELPERS = "helpers"
 
 
 class Checkpoint:
@@ -55,19 +57,21 @@ class Checkpoint:
             "horizon": int(rounds[-1]),
             "points": fingerprint(rounds.tolist()),
             "bandit": fingerprint(bandit),
+            _HELPERS: helpers_fingerprint(bandit),
         }
         if stored is not None:
             self._check_shared(stored, shared)
-        records = {
+        records = {}
+        for name, policy in policies.items():
             # The random stream is replaced in every run, so it is no part of the policy.
-            name: {"name": name, "digest": fingerprint(fresh_copy(policy, self.seed))}
-            for name, policy in policies.items()
-        }
+            player = fresh_copy(policy, self.seed)
+            digests = {"digest": fingerprint(player), _HELPERS: helpers_fingerprint(player)}
+            records[name] = {"name": name, **digests}
         for name, record in records.items():
             self._check_policy(name, record, is_known=stored is not None)
 
         make_folder(self._directory)
-        if stored is None:
+        if stored is None or _HELPERS not in stored:
             _write_record(self._directory / _SHARED, shared)
         for name, record in records.items():
             make_folder(self._folder(name))
@@ -112,13 +116,15 @@ class Checkpoint:
             raise ValueError(f"the checkpoint {self} is damaged: it has no valid seed") from None
 
     def _check_shared(self, stored: dict[str, Any], shared: dict[str, Any]) -> None:
+        stored = {_HELPERS: shared[_HELPERS]} | stored
         for key, value in shared.items():
             if stored.get(key) != value:
                 shown = key in ("version", "horizon")
                 detail = f" ({stored.get(key)!r} there, {value!r} here)" if shown else ""
+                what = "bandit" if key == _HELPERS else key
                 raise ValueError(
                     f"the checkpoint {self} is from other settings: it differs in its "
-                    f"{key}{detail}. Use another directory, or delete this one"
+                    f"{what}{detail}. Use another directory, or delete this one"
                 )
 
     def _check_policy(self, name: str, record: dict[str, Any], is_known: bool) -> None:
@@ -127,7 +133,7 @@ class Checkpoint:
             return
         if not is_known:
             raise ValueError(f"the checkpoint {self} is damaged: it has runs but no {_SHARED}")
-        if _read_record(folder / _POLICY) != record:
+        if {_HELPERS: record[_HELPERS]} | (_read_record(folder / _POLICY) or {}) != record:
             raise ValueError(
                 f"the checkpoint {self} is from other settings: the policy {name!r} differs in its "
                 f"arguments, data or code. Rename the policy, or delete {str(folder)!r}"

@@ -6,31 +6,105 @@ order of sets and on which equal objects are one object.
 
 import copyreg
 import dis
+import functools
 import hashlib
 import sys
 import sysconfig
 import types
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
-from anyglm._support.wrapper import Value
+from anyglm._support.wrapper import Learner, Value
 
 _ATOMS = (type(None), type(...), bool, int, float, complex, str, bytes, range)
 _METHODS = (types.FunctionType, staticmethod, classmethod, property)
 # What counts as a setting among module and class variables. Lists, dicts and other objects there
 # are more often logs and caches, which change as a study runs.
 _CONSTANTS = (*_ATOMS, *_METHODS, tuple, frozenset, type, np.ndarray, np.generic, Value)
+_DECORATORS = (functools.cached_property, functools.singledispatchmethod)
 _LIBRARIES = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
 
 
 def fingerprint(value: object) -> str:
-    """Covers an object's state and, outside installed libraries, its code."""
-    return _digest(value, ()).hex()
+    """Covers an object's state and, outside installed libraries, the code that it names directly.
+
+    Checkpoints of release 0.1 hold this digest, so what it covers must stay as it is.
+    """
+    return _digest(value, (), _parts).hex()
 
 
-def _digest(value: Any, parents: tuple[int, ...]) -> bytes:
+def helpers_fingerprint(value: object) -> str:
+    """Also covers code behind a decorator, a `partial`, an object or a module of the user's."""
+    seen: dict[int, Any] = {}
+    waiting: list[Any] = [[value]]
+
+    def parts(each: Any) -> list[Any]:
+        if not isinstance(each, type | types.FunctionType):
+            return _parts(each)
+        if id(each) not in seen:  # each definition is read once, however many others use it
+            seen[id(each)] = each
+            waiting.append([_parts(each), _helpers(each)])
+        return [each.__name__ if isinstance(each, type) else each.__code__]
+
+    digests = set()
+    while waiting:
+        digests.add(_digest(waiting.pop(), (), parts))
+    return fingerprint(digests)
+
+
+def _helpers(definition: type | types.FunctionType) -> dict[str, Any]:
+    if _is_installed(definition):
+        return {}
+    if isinstance(definition, type):
+        members = vars(definition).items()
+        found = {name: _code_of(member) for name, member in members}
+        return {name: code for name, code in found.items() if code is not None}
+    code, scope = definition.__code__, definition.__globals__
+    found = {
+        name: scope.get(name) for name in _names(code, "LOAD_GLOBAL") - _names(code, "STORE_GLOBAL")
+    }
+    attributes = _names(code, "LOAD_ATTR", "LOAD_METHOD") - _names(code, "STORE_ATTR")
+    helpers = {name: _code_of(value) for name, value in found.items()}
+    modules = [value for value in found.values() if _is_own_module(value)]
+    for module in modules:  # it grows by the submodules that are found
+        for name in attributes & vars(module).keys():
+            member = vars(module)[name]
+            helpers[f"{module.__name__}.{name}"] = _setting(member)
+            if _is_own_module(member) and member not in modules:
+                modules.append(member)
+    return {name: helpers[name] for name in sorted(helpers) if helpers[name] is not None}
+
+
+def _setting(value: Any) -> Any:
+    return value if isinstance(value, _CONSTANTS) else _code_of(value)
+
+
+def _code_of(value: Any) -> Any:
+    """What runs when the value is used, without its state, which may be a cache or a log."""
+    if isinstance(value, type | types.FunctionType):
+        return value
+    if isinstance(value, staticmethod | classmethod | types.MethodType):
+        return _code_of(value.__func__)
+    if isinstance(value, property):
+        return _code_of(value.fget)
+    if isinstance(value, _DECORATORS):
+        return _code_of(value.func)
+    if isinstance(value, functools.partial | functools.partialmethod):
+        keywords = {name: _setting(each) for name, each in value.keywords.items()}
+        return [_code_of(value.func), [*map(_setting, value.args)], keywords]
+    if isinstance(value, np.vectorize):
+        return _code_of(value.pyfunc)
+    if isinstance(value, np.ufunc | types.BuiltinFunctionType):
+        return value.__name__
+    own_class = None if _is_installed(type(value)) else type(value)
+    if callable(value) and "__wrapped__" in getattr(value, "__dict__", ()):
+        return [own_class, _code_of(value.__wrapped__)]
+    return own_class
+
+
+def _digest(value: Any, parents: tuple[int, ...], parts_of: Callable[[Any], list[Any]]) -> bytes:
     digest = hashlib.sha256(type(value).__name__.encode())
     if type(value) in _ATOMS:
         digest.update(ascii(value).encode())
@@ -40,7 +114,7 @@ def _digest(value: Any, parents: tuple[int, ...]) -> bytes:
         digest.update(f"{value.dtype}{value.shape}".encode())
         digest.update(np.ascontiguousarray(value).reshape(-1).view(np.uint8).data)
     else:
-        parts = [_digest(part, (*parents, id(value))) for part in _parts(value)]
+        parts = [_digest(part, (*parents, id(value)), parts_of) for part in parts_of(value)]
         digest.update(b"".join(sorted(parts) if isinstance(value, set | frozenset) else parts))
     return digest.digest()
 
@@ -71,7 +145,14 @@ def _parts(value: Any) -> list[Any]:
         return [type(value)]
     if isinstance(reduced, str):
         return [reduced, getattr(value, "__wrapped__", None)]
-    return [list(part) if isinstance(part, Iterator) else part for part in reduced]
+    parts = [list(part) if isinstance(part, Iterator) else part for part in reduced]
+    if isinstance(value, Learner):  # a simulation takes arms by position, so names change no run
+        return [_without_columns(part) for part in parts]
+    return parts
+
+
+def _without_columns(part: Any) -> Any:
+    return {k: v for k, v in part.items() if k != "columns"} if type(part) is dict else part
 
 
 def _function_parts(function: types.FunctionType) -> list[Any]:
@@ -114,7 +195,14 @@ def _names(code: types.CodeType, *operations: str) -> set[str]:
 
 
 def _is_installed(definition: type | types.FunctionType) -> bool:
-    name = str(definition.__module__)
+    return _is_library(str(definition.__module__))
+
+
+def _is_own_module(value: Any) -> bool:
+    return isinstance(value, types.ModuleType) and not _is_library(value.__name__)
+
+
+def _is_library(name: str) -> bool:
     package = name.partition(".")[0]
     if package == "__main__":
         return False
