@@ -130,3 +130,43 @@ def test_cells_stay_text_in_the_table_and_the_plot(fit, sales, tmp_path):
     table = fit(sales.assign(shop=sales["shop"].map(names)), *MODEL, "--plot", str(plot))
     assert r"shop[T.print(1 + 1)\x1b[0m]" in table and "\x1b" not in table
     assert plot.read_text().count(r"shop[T.B$\nomath{$]") == 2  # among the terms, and over time
+
+
+def test_nothing_is_significant_beside_a_doubt(fit):
+    counts = np.random.default_rng(0).negative_binomial(20, 20 / (20 + np.array([500, 900] * 30)))
+    frame = pd.DataFrame({"v": ["A", "B"] * 30, "y": counts})
+    options = ["--formula", "y ~ v", "--family", "poisson", "--bound", "10"]
+    report = fit(frame, *options, "--contrast", "v", "B", "A", "--json")
+    (result,) = report["contrasts"]
+    assert result["doubts"] == ["overdispersion"] and result["significant"] is False
+    assert (report["scale"], result["scale"]) == ("log rate", "log rate ratio")
+    assert result["inexact"] is False and report["terms"]["Intercept"]["inexact"] is False
+
+
+def test_a_contrast_of_numbered_arms_suggests_categories(fit):
+    text = "v,c,n\n0,1,10\n1,3,10\n2,1,10\n"
+    options = ["--family", "bernoulli", "--bound", "10", "--trials", "n", "--json"]
+    options += ["--contrast", "v", "1", "0"]
+    assert "C(v)" in fit(text, "--formula", "c ~ v", *options)["warnings"][0]
+    assert not fit(text, "--formula", "c ~ C(v)", *options)["warnings"]
+
+
+def test_a_plot_that_refutes_the_model_withholds_the_verdict(fit, tmp_path):
+    rates = np.tile([0.2, 0.2], 3000) + np.r_[np.zeros(3000), np.tile([0, 0.6], 1500)]
+    frame = pd.DataFrame({"v": ["A", "B"] * 3000, "y": np.random.default_rng(1).binomial(1, rates)})
+    options = ["--formula", "y ~ v", "--contrast", "v", "B", "A", "--plot", str(tmp_path / "a.svg")]
+    text = fit(frame, *MODEL, *options)
+    assert "no point in common" in text and "you may stop" not in text
+
+
+def test_clusters_choose_the_asymptotic_method(fit, sales):
+    frame = sales.assign(user=[str(10**18 + row // 5) for row in range(600)])
+    report = fit(frame, *MODEL, "--cluster", "user", "--json")
+    reference = smf.logit(MODEL[1], sales).fit(
+        disp=False, cov_type="cluster", cov_kwds={"groups": np.arange(600) // 5}
+    )
+    errors = [term["standard_error"] for term in report["terms"].values()]
+    np.testing.assert_allclose(errors, reference.bse, rtol=1e-6)
+    assert report["method"] == "asymptotic" and list(report["levels"]) == ["shop"]
+    exact = fit(frame, *MODEL, "--cluster", "user", "--method", "exact", status=1)
+    assert "does not apply to clustered rows" in exact

@@ -227,7 +227,7 @@ def test_an_arm_without_clicks_has_one_end_set_by_the_bound():
     assert f"{row['lower']:.4f}*" in str(summary) and f"{row['upper']:.4f}*" not in str(summary)
     result = model.contrast("B", "A", method="asymptotic")
     assert not result.approximate and result.doubts == ("boundary",)
-    assert result.significant and "you may stop" not in str(result)
+    assert result.p_value < 0.05 and not result.significant and "stop" not in str(result)
 
 
 def test_a_small_bound_warns_once_and_always_shows_in_the_summary():

@@ -163,7 +163,7 @@ class Save(Scene):
         return found["feedback"].policy.scores(ARMS).tolist()
 
 
-SCENES = [NamedUpdate, Release, ReleaseToPython, Select, Save]
+SCENES = [ModelUpdate, NamedUpdate, Release, ReleaseToPython, Select, Save]
 
 
 def undisturbed(scene):

@@ -12,7 +12,7 @@ import numpy as np
 from anyglm._support.extras import require
 from anyglm.cli import _running
 from anyglm.regression import wording
-from anyglm.regression.analysis import Method
+from anyglm.regression.analysis import METHODS, Method
 from anyglm.regression.comparison import Side
 from anyglm.regression.model import AnytimeGLM
 
@@ -64,7 +64,7 @@ def save_figure(
         )
         figure.suptitle(
             f"{_label(model.formula)}\n{wording.confidence(model.delta)} anytime intervals, "
-            + wording.METHOD_LABELS[method]
+            + METHODS[method].label
         )
         grid = figure.add_gridspec(len(heights), across, height_ratios=heights)
         _draw_terms(figure.add_subfigure(grid[0, :]).add_subplot(), table)
@@ -85,7 +85,7 @@ def _draw_terms(axes: Axes, table: pd.DataFrame) -> None:
             axes.plot(table[end][flagged], rows[flagged], marker, color="#D55E00")
             axes.set_title("A triangle marks an end set by the bound", fontsize="small")
     axes.set_yticks(rows, [_label(term) for term in table.index])
-    axes.set(xlabel="coefficient", ylim=(len(table) - 0.5, -0.5))
+    axes.set(xlabel=f"coefficient of the {table.attrs['scale']}", ylim=(len(table) - 0.5, -0.5))
 
 
 def _draw_path(axes: Axes, label: str, path: pd.DataFrame) -> None:
@@ -95,7 +95,7 @@ def _draw_path(axes: Axes, label: str, path: pd.DataFrame) -> None:
     )
     axes.plot(path["n"], path["estimate"], ".-", color=_COLOUR, markersize=3)
     axes.set_title(_label(label), fontsize="medium")
-    axes.set_xlabel("rows")
+    axes.set(xlabel="rows", ylabel=path.attrs["scale"])
     axes.locator_params(axis="x", integer=True, nbins=5)
     # The first intervals span the whole bound, and would flatten the later ones.
     later = path[["lower", "upper"]].to_numpy()[len(path) // 5 :]

@@ -15,6 +15,7 @@ from anyglm.cli import _fit_figure
 from anyglm.cli._flags import add_reading_arguments, chosen_family
 from anyglm.errors import GuaranteeWarning
 from anyglm.regression import AnytimeGLM, Contrast, Summary, wording
+from anyglm.regression.analysis import METHODS, Method
 from anyglm.regression.columns import Level
 from anyglm.regression.formula import Formula
 from anyglm.tables import read_table
@@ -45,11 +46,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     weight = model.add_mutually_exclusive_group()
     weight.add_argument("--trials", metavar="COLUMN", help="the trials behind each count")
     weight.add_argument("--exposure", metavar="COLUMN", help="the exposure behind each total")
+    model.add_argument(
+        "--cluster", metavar="COLUMN", help="such as the user, if its rows are not independent"
+    )
     model.add_argument("--sigma", type=float, help="the Gaussian noise's largest size (default 1)")
     model.add_argument("--delta", type=float, default=0.05, help="chance of error (default 0.05)")
     model.add_argument("--prior-scale", type=float, help="the typical size of a coefficient")
     model.add_argument(
-        "--effect-size", type=float, default=1.0, help="tunes the asymptotic method (default 1)"
+        "--effect-size", type=float, help="tunes the asymptotic method (default: free of units)"
     )
     model.add_argument(
         "--reference",
@@ -63,9 +67,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     report = parser.add_argument_group("report")
     report.add_argument(
         "--method",
-        choices=["exact", "asymptotic"],
-        default="exact",
-        help="asymptotic is narrower, but approximate (default exact)",
+        choices=list(METHODS),
+        help="asymptotic is narrower, but approximate (default exact; with --cluster, asymptotic)",
     )
     report.add_argument(
         "--contrast",
@@ -91,6 +94,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     formula, family = Formula(args.formula), chosen_family(args)
     _check_columns(args, formula)
+    method: Method = args.method or ("exact" if args.cluster is None else "asymptotic")
     if args.plot is not None:
         _fit_figure.check_destination(args.plot)
 
@@ -108,16 +112,17 @@ def run(args: argparse.Namespace) -> int:
             prior_scale=args.prior_scale,
             effect_size=args.effect_size,
         )
-        model.update(frame, trials=args.trials, exposure=args.exposure)
-        summary = model.summary(args.method)
+        model.update(frame, trials=args.trials, exposure=args.exposure, cluster=args.cluster)
         pairs = _pairs(args, levels)
         at = {column: _value(column, text, levels) for column, text in args.at}
-        contrasts = [model.contrast(*pair, at=at, method=args.method) for pair in pairs]
-        if args.plot is not None:
-            labelled = {each.label: pair for each, pair in zip(contrasts, pairs, strict=True)}
-            _fit_figure.save_figure(args.plot, model, args.method, labelled, at)
+        if args.plot is not None:  # first, because a path may refute the model
+            labelled = {model.contrast(*pair, at=at, method=method).label: pair for pair in pairs}
+            _fit_figure.save_figure(args.plot, model, method, labelled, at)
+        summary = model.summary(method)
+        contrasts = [model.contrast(*pair, at=at, method=method) for pair in pairs]
 
     notices = list(dict.fromkeys(str(warning.message) for warning in caught))
+    notices += dict.fromkeys(note for each in contrasts for note in each.notes)
     if args.json:
         notices += summary.warnings
         report = _report(model, args.family, summary, contrasts) | {"warnings": notices}
@@ -160,11 +165,15 @@ def _read(
     numbers = [column for each in expressions for column in each.numeric_columns]
     numbers += [name for name in (formula.response.column, args.trials, args.exposure) if name]
 
+    used = [*formula.response.columns, *formula.predictors]
+    # Read as text, long identifiers keep all their digits.
+    identifiers = [args.cluster] if args.cluster not in (None, *used, *numbers) else []
+
     frame = read_table(
         args.file,
-        [*formula.response.columns, *formula.predictors],
+        used + identifiers,
         numbers=numbers,
-        labels=labels,
+        labels=labels + identifiers,
         separator="\t" if args.separator in ("tab", "\\t") else args.separator,
         decimal=args.decimal,
         encoding=args.encoding,
@@ -172,7 +181,7 @@ def _read(
     levels = {
         name: sorted(set(frame[name].tolist()))
         for name in frame.columns
-        if name in labels or frame[name].dtype.kind not in "biuf"
+        if name not in identifiers and (name in labels or frame[name].dtype.kind not in "biuf")
     }
     for column, text in args.reference:
         levels[column].sort(key=_value(column, text, levels).__ne__)
@@ -232,6 +241,8 @@ def _report(
         "bound": model.bound,
         "delta": model.delta,
         "method": summary.method,
+        "scale": summary.scale,
+        "rests_on": summary.rests_on,
         "n": model.n,
         "levels": model.levels,
         "terms": {term: without_nan(row) for term, row in summary.table.to_dict("index").items()},

@@ -1,85 +1,138 @@
 """The asymptotic confidence sequence of one contrast. It is approximate.
 
-With s the sandwich standard error and t the effect size expected in advance, the half-width is
+Let T be the estimate's distance from a value in standard errors s, with v degrees of freedom.
+Mixing the t statistic's likelihood ratio over effects N(0, t^2) gives, with g = t^2 / s^2,
 
-    s sqrt((1 + s^2/t^2) (2 log(1/delta) + log(1 + t^2/s^2))),
+    evidence = (1 + g)^(-1/2) ((1 + T^2/v) / (1 + T^2/(v (1 + g))))^((v + 1)/2).
 
-where the N(0, t^2) mixture of likelihood ratios for an estimate N(effect, s^2) reaches 1/delta.
+The interval holds the values whose evidence is below 1/delta. As v grows, its half-width falls to
+
+    s sqrt((1 + 1/g) (2 log(1/delta) + log(1 + g))).
 """
+
+from functools import cached_property
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from anyglm._support.arguments import FloatArray
-from anyglm.families import Family
-from anyglm.regression.rows import Rows
+from anyglm.regression.exact import Exact
+from anyglm.regression.fitted import Fitted
+from anyglm.regression.intervals import Alternative, Flags, Intervals
+from anyglm.regression.sandwich import Errors, Sandwich
 
 MIN_EVENTS = 20  # ten in each of two arms
-_MAX_LEVERAGE = 0.02
-_RANK_TOLERANCE = 1e-11
-_BLOCK_CELLS = 2**18
+_FEW_FREEDOM = 50  # below this, counts may agree by chance, so the family's variance is a floor
+_NORMAL_FREEDOM = 500  # from here on, Student's widening is about 1% or less, and is left out
 
 
-def half_width(error: FloatArray, effect_size: float, delta: float) -> FloatArray:
-    ratio = (error / effect_size) ** 2
-    width: FloatArray = error * np.sqrt((1 + ratio) * (np.log1p(1 / ratio) - 2 * np.log(delta)))
-    return width
+class Mixture(NamedTuple):
+    """s, g and v for each contrast. The evidence is NaN where s is."""
+
+    error: FloatArray
+    gain: FloatArray
+    freedom: FloatArray
+
+    def half_width(self, delta: float) -> FloatArray:
+        """Infinite where no distance gives enough evidence."""
+        error, gain, freedom = self
+        needed = np.log1p(gain) - 2 * np.log(delta)
+        with np.errstate(all="ignore"):
+            growth = np.expm1(needed / (freedom + 1))
+            student = np.where(
+                growth < gain, freedom * growth * (1 + gain) / (gain - growth), np.inf
+            )
+            squared = np.where(freedom < _NORMAL_FREEDOM, student, (1 + 1 / gain) * needed)
+        return error * np.sqrt(squared)
+
+    def p_value(self, distance: FloatArray) -> FloatArray:
+        """The least delta at which `half_width` falls short of the distance."""
+        error, gain, freedom = self
+        with np.errstate(all="ignore"):
+            squared = (distance / error) ** 2
+            student = (freedom + 1) * np.log1p(gain / (1 + freedom * (1 + gain) / squared))
+            fit = np.where(freedom < _NORMAL_FREEDOM, student, squared / (1 + 1 / gain))
+            return np.asarray(np.exp(np.minimum((np.log1p(gain) - fit) / 2, 0.0)))
 
 
-def p_value(distance: float, error: float, effect_size: float) -> float:
-    """The least delta at which `half_width` falls short of the distance."""
-    ratio = (error / effect_size) ** 2
-    log_p = (np.log1p(1 / ratio) - (distance / error) ** 2 / (1 + ratio)) / 2
-    return float(np.exp(min(log_p, 0.0)))
+class _Plan(NamedTuple):
+    """A value is rejected only if each mixture that applies rejects it."""
+
+    measured: Mixture  # from the residuals
+    assumed: Mixture  # from the family's variance
+
+    @property
+    def applies(self) -> Flags:
+        return (self.measured.error > 0) | (self.assumed.error > 0)
 
 
-class Sandwich:
-    """Heteroscedasticity-consistent (HC0) standard errors at an interior MLE."""
+class Asymptotic:
+    """Where it does not apply, it gives the exact interval; for clusters, the bound's range."""
 
-    def __init__(self, family: Family, rows: Rows, mle: FloatArray, hessian: FloatArray) -> None:
-        self._features = rows.features
-        self._dispersion = family.dispersion
-        z = rows.features @ mle
-        self._squared_scores = (
-            (rows.response - rows.exposure * family.mean(z)) / self._dispersion
-        ) ** 2
-        self._information = rows.exposure * family.slope(z) / self._dispersion
+    label: ClassVar[str] = "asymptotic (approximate)"
 
-        # A generalised inverse, at unit diagonal so that the columns' units do not decide the rank.
-        self._scale = np.sqrt(np.where(np.diag(hessian) > 0, np.diag(hessian), 1.0))
-        values, vectors = np.linalg.eigh(hessian / np.outer(self._scale, self._scale))
-        kept = values > _RANK_TOLERANCE
-        self._null_space = vectors[:, ~kept]
-        self._root = vectors[:, kept] / np.sqrt(values[kept]) / self._scale[:, None]
-        self._few_rows = any(
-            (
-                ((self._features[block] @ self._root) ** 2).sum(axis=1) * self._information[block]
-            ).max()
-            > _MAX_LEVERAGE
-            for block in self._blocks(len(mle))
+    def __init__(self, fitted: Fitted) -> None:
+        self._fitted = fitted
+        self._exact = Exact(fitted) if fitted.rows.cluster is None else None
+
+    def intervals(self, vectors: FloatArray) -> Intervals:
+        plan, delta = self._plan(vectors), self._fitted.set.delta
+        found = Intervals.blank(vectors @ self._fitted.mle)
+        radius = np.fmax(plan.measured.half_width(delta), plan.assumed.half_width(delta))
+        radius[~plan.applies] = np.inf
+        reach = self._fitted.bound * np.linalg.norm(vectors, axis=1)
+        found.lower[:] = np.maximum(found.estimate - radius, -reach)
+        found.upper[:] = np.minimum(found.estimate + radius, reach)
+        found.lower_set_by_bound[:] = (found.lower == -reach) & (reach > 0)
+        found.upper_set_by_bound[:] = (found.upper == reach) & (reach > 0)
+        found.approximate[:] = True
+        measured = plan.measured.error > 0
+        found.variance_assumed[:] = plan.applies & ~measured
+        found.standard_error[:] = np.where(measured, plan.measured.error, plan.assumed.error)
+        found.degrees_of_freedom[plan.applies] = plan.measured.freedom[plan.applies]
+        if self._exact is not None and not plan.applies.all():
+            found.assign(~plan.applies, self._exact.intervals(vectors[~plan.applies]))
+        return found
+
+    def p_values(self, vectors: FloatArray, value: float, alternative: Alternative) -> FloatArray:
+        plan = self._plan(vectors)
+        shift = vectors @ self._fitted.mle - value
+        signed = {"two-sided": np.abs(shift), "greater": shift, "less": -shift}[alternative]
+        distance = np.maximum(signed, 0.0)
+        p_values = np.fmax(plan.measured.p_value(distance), plan.assumed.p_value(distance))
+        rest = ~plan.applies
+        p_values[rest] = (
+            1.0 if self._exact is None else self._exact.p_values(vectors[rest], value, alternative)
+        )
+        return p_values
+
+    def _plan(self, vectors: FloatArray) -> _Plan:
+        fitted, facts = self._fitted, self._fitted.facts
+        if fitted.set.mle_on_boundary or not len(fitted.rows.response):
+            errors = Errors(*np.full((len(Errors._fields), len(vectors)), np.nan))
+        else:
+            errors = self._sandwich.errors(vectors)
+
+        def mixture(variance: FloatArray, freedom: FloatArray, wanted: Flags) -> Mixture:
+            variance = np.where(wanted & (variance > 0), variance, np.nan)
+            if fitted.effect_size is not None:
+                gain = fitted.effect_size**2 / variance
+            elif facts.has_units:  # t settles at the spread of one unit's mean, twice for two arms
+                gain = errors.units
+            else:
+                gain = errors.step**2 / variance
+            return Mixture(np.sqrt(variance), gain, freedom)
+
+        enough = (errors.events >= MIN_EVENTS) | facts.has_units  # Student's t suits a mean
+        unmeasured = (errors.freedom == 0) & facts.known_variance & (self._exact is not None)
+        floored = facts.counts & (errors.freedom > 0) & (errors.freedom < _FEW_FREEDOM)
+        return _Plan(
+            mixture(errors.variance, errors.freedom, enough),
+            mixture(
+                errors.modelled, np.full(len(vectors), np.inf), enough & (unmeasured | floored)
+            ),
         )
 
-    def standard_errors(self, contrasts: FloatArray) -> FloatArray:
-        """One for each row of `contrasts`; NaN where the normal approximation does not apply."""
-        directions = self._root @ (contrasts @ self._root).T
-        sandwich, modelled, third = np.zeros((3, len(contrasts)))
-        for block in self._blocks(len(contrasts)):
-            influence = np.abs(self._features[block] @ directions)
-            squared = influence**2
-            sandwich += self._squared_scores[block] @ squared
-            modelled += self._information[block] @ squared
-            third += self._information[block] @ (squared * influence)
-
-        # Lyapunov's ratio, scaled to equal k for the log rate of one group with k events.
-        with np.errstate(divide="ignore", invalid="ignore"):
-            events = self._dispersion * modelled * (modelled / third) ** 2
-        scaled = contrasts / self._scale
-        unidentified = np.linalg.norm(scaled @ self._null_space, axis=1)
-        identified = unidentified <= 1e-8 * np.linalg.norm(scaled, axis=1)
-        # Rows that the fit follows closely, such as one per arm, leave no residual to learn from.
-        variance = np.maximum(sandwich, modelled) if self._few_rows else sandwich
-        usable = identified & (events >= MIN_EVENTS) & (variance > 0)
-        return np.sqrt(np.where(usable, variance, np.nan))
-
-    def _blocks(self, width: int) -> list[slice]:
-        step = max(_BLOCK_CELLS // max(width, 1), 1)
-        return [slice(start, start + step) for start in range(0, len(self._features), step)]
+    @cached_property
+    def _sandwich(self) -> Sandwich:
+        return Sandwich(self._fitted)

@@ -2,29 +2,35 @@
 
 import numpy as np
 
-from anyglm._support.arguments import FloatArray
-from anyglm.families import Bernoulli, Family
-from anyglm.regression.rows import Rows
+from anyglm.regression.fitted import Fitted
 
 _LEAST_RATIO = 1.5
 _LEAST_Z_SCORE = 5.0
+_CHECKING_FREEDOM = 30  # with fewer, three times the family's variance would go unnoticed
 
 
-def overdispersion(family: Family, rows: Rows, mle: FloatArray) -> float | None:
+def can_check_variance(fitted: Fitted) -> bool:
+    """False if results rest on the family's variance, and the rows could not refute it."""
+    count = len(fitted.rows.response)
+    needless = count == 0 or fitted.single_trials or not fitted.facts.known_variance
+    return needless or count - len(fitted.mle) >= _CHECKING_FREEDOM
+
+
+def overdispersion(fitted: Fitted) -> float | None:
     """Pearson's dispersion, if it is both large and far beyond chance."""
-    count, freedom = len(rows.response), len(rows.response) - len(mle)
-    if freedom <= 0 or (isinstance(family, Bernoulli) and rows.exposure.max() <= 1):
-        return None  # one trial cannot vary more than its mean allows
+    facts, count = fitted.facts, len(fitted.rows.response)
+    freedom = count - len(fitted.mle)
+    if freedom <= 0 or fitted.single_trials or not facts.known_variance:
+        return None
     with np.errstate(all="ignore"):
-        z = rows.features @ mle
-        squares = (rows.response - rows.exposure * family.mean(z)) ** 2 / family.dispersion
-        expected = rows.exposure * family.slope(z)
+        squares = fitted.scores**2 * facts.dispersion
+        expected = fitted.information * facts.dispersion
         # The floor keeps one event in a row that expects next to none from deciding alone.
         unit = np.maximum(expected, expected.mean() / 10)
         total = (expected / unit).sum()
         ratio = (squares / unit).sum() / total * count / freedom
-        # A squared Poisson residual has variance 2 v^2 + v; binomial and normal ones have less.
-        spread = np.sqrt(((2 * expected + 1) * expected / unit**2).sum() * count / freedom) / total
+        variances = (2 * expected + facts.kurtosis) * expected  # of the squares, at most
+        spread = np.sqrt((variances / unit**2).sum() * count / freedom) / total
     # Wilson and Hilferty's cube root makes a chi-square with few degrees of freedom near normal.
     is_clear = ratio > _LEAST_RATIO and 3 * (np.cbrt(ratio) - 1) > _LEAST_Z_SCORE * spread
     return float(ratio) if is_clear else None

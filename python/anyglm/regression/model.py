@@ -5,7 +5,6 @@ from __future__ import annotations
 import copy
 import math
 import operator
-import threading
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -13,18 +12,26 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from anyglm._support.arguments import FloatArray, as_float
+from anyglm._support.arguments import FloatArray, as_float, as_rows
 from anyglm._support.extras import require
+from anyglm._support.interrupts import uninterrupted
+from anyglm._support.locks import new_lock
 from anyglm._support.messages import quote, quote_all
+from anyglm._support.text import counted
 from anyglm.errors import GuaranteeWarning
-from anyglm.families import Bernoulli, Family, Poisson
+from anyglm.families import Family
 from anyglm.regression import wording
-from anyglm.regression.analysis import Alternative, Analysis, Intervals, Method
+from anyglm.regression.analysis import METHODS, Alternative, Analysis, Method
 from anyglm.regression.columns import Columns, Level, Table
 from anyglm.regression.comparison import Side, compare
 from anyglm.regression.contrast import Contrast
 from anyglm.regression.design import Design
+from anyglm.regression.doubts import Doubt, as_categories, drift, refuted_kinds
+from anyglm.regression.exact import NEEDS_INDEPENDENCE
+from anyglm.regression.family_facts import facts_of
+from anyglm.regression.fitted import Fitted
 from anyglm.regression.formula import Formula
+from anyglm.regression.frames import ENDS, interval_frame
 from anyglm.regression.rows import Rows, join, read_rows
 from anyglm.regression.summary import Summary
 from anyglm.sets import MixtureSet
@@ -32,8 +39,6 @@ from anyglm.spaces import Ball
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_ENDS = ["estimate", "lower", "upper"]
 
 
 class AnytimeGLM:
@@ -52,7 +57,8 @@ class AnytimeGLM:
         levels: The levels of each categorical column, the reference first.
         prior_scale: The typical size of a coefficient; by default `bound / sqrt(d)`. It affects
             the width of the exact intervals, never their validity.
-        effect_size: The size of effect that the asymptotic method is tuned for.
+        effect_size: The size of effect that the asymptotic method is tuned for. By default it is
+            tuned for each contrast in a way that does not depend on units.
 
     Example:
         >>> import anyglm as ag
@@ -75,19 +81,20 @@ class AnytimeGLM:
         delta: float = 0.05,
         levels: Mapping[str, Iterable[Level]] | None = None,
         prior_scale: float | None = None,
-        effect_size: float = 1.0,
+        effect_size: float | None = None,
     ) -> None:
         self._design = Design(Formula(formula), {} if levels is None else levels)
         self._family = family
         self._bound = _positive("bound", bound)
         self._delta = as_float("delta", delta)
         self._prior_scale = None if prior_scale is None else _positive("prior_scale", prior_scale)
-        self._effect_size = _positive("effect_size", effect_size)
+        self._effect_size = None if effect_size is None else _positive("effect_size", effect_size)
         self._set = self._new_set()
         self._batches = [Rows(np.empty((0, len(self.terms))), np.empty(0), np.empty(0))]
         self._analysis: Analysis | None = None
         self._warned: list[str] = []
-        self._lock = threading.RLock()
+        self._refuted: list[str] = []  # "exact" and "approximate", once a path of that kind fails
+        self._lock = new_lock(self)
 
     @property
     def formula(self) -> str:
@@ -128,10 +135,17 @@ class AnytimeGLM:
     def confidence_set(self) -> MixtureSet:
         """A copy of the set as it is now, with coordinates in the order of `terms`."""
         with self._lock:
+            if self._clustered:
+                warnings.warn(NEEDS_INDEPENDENCE, GuaranteeWarning, stacklevel=2)
             return copy.deepcopy(self._set)
 
     def update(
-        self, frame: Table, *, trials: str | None = None, exposure: str | None = None
+        self,
+        frame: Table,
+        *,
+        trials: str | None = None,
+        exposure: str | None = None,
+        cluster: str | None = None,
     ) -> AnytimeGLM:
         """Add new rows, never running totals, and return the model. A fault adds none of them.
 
@@ -139,18 +153,27 @@ class AnytimeGLM:
             frame: A DataFrame, a dict of columns, or one row as a dict or Series.
             trials: The column of binomial trials; the response then counts their successes.
             exposure: The column of exposure; the response is then the total over it.
+            cluster: A column, such as the user, whose rows are not independent of each other. A
+                label may come again in later batches. Only the asymptotic method then applies.
         """
         if trials is not None and exposure is not None:
             raise ValueError("give trials or exposure, not both")
         weight = exposure if trials is None else trials
-        if not isinstance(weight, str | None):
-            raise TypeError(
-                f"trials and exposure take a column's name, got {type(weight).__name__}"
-            )
-        rows = read_rows(self._design, self._family, Columns(frame), weight)
+        for name in (weight, cluster):
+            if not isinstance(name, str | None):
+                raise TypeError(
+                    f"trials, exposure and cluster take a column's name, got {type(name).__name__}"
+                )
+        rows = read_rows(self._design, self._family, Columns(frame), weight, cluster)
         if len(rows.response):
-            with self._lock:
-                self._set.update(rows.features, rows.response, exposure=rows.exposure)
+            arrays = as_rows(rows.features, rows.response, rows.exposure)
+            with self._lock, uninterrupted() as block:
+                if self.n and self._clustered != (cluster is not None):
+                    raise ValueError(
+                        f"the earlier rows came {'with' if self._clustered else 'without'} "
+                        "cluster=; give it for every batch or for none"
+                    )
+                block.first(self._set._native.update, *arrays)
                 self._analysis = None
                 self._batches.append(rows)
         return self
@@ -158,23 +181,29 @@ class AnytimeGLM:
     def conf_int(self, method: Method = "exact", *, details: bool = False) -> pd.DataFrame:
         """Each term's `estimate`, `lower` and `upper`, in a DataFrame indexed by term.
 
+        They are on the linear scale, such as log odds, which the table's `attrs["scale"]` names.
+
         Args:
             method: "exact", or "asymptotic": narrower, but approximate, for one term at a time,
                 and not for adaptive assignment. A term with too few events stays exact.
-            details: Add `lower_set_by_bound`, `upper_set_by_bound`, `approximate` and `p_value`.
+            details: Add `p_value` and the flags of a `Contrast`; for the asymptotic method, also
+                `standard_error` and `degrees_of_freedom`.
         """
-        with self._look() as analysis:
+        with self._lock, self._look() as analysis:
             return self._term_table(analysis, method, details)
 
     def ratios(self, method: Method = "exact") -> pd.DataFrame:
-        """`conf_int` as odds ratios (Bernoulli) or rate ratios (Poisson).
+        """`conf_int` as ratios of odds (Bernoulli), or of rates or means (a log link).
 
         The intercept's row holds the odds or the rate itself, at the reference levels.
         """
-        if self._ratio_name is None:
-            raise ValueError("only Bernoulli and Poisson models have odds or rate ratios")
-        with self._look() as analysis, np.errstate(over="ignore"):
-            return self._term_table(analysis, method, details=False).apply(np.exp)
+        ratio_name = facts_of(self._family).ratio_name
+        if ratio_name is None:
+            raise ValueError(wording.NO_RATIOS)
+        with self._lock, self._look() as analysis, np.errstate(over="ignore"):
+            table = self._term_table(analysis, method, details=False).apply(np.exp)
+        table.attrs["scale"] = ratio_name
+        return table
 
     def contrast(
         self,
@@ -197,19 +226,35 @@ class AnytimeGLM:
             alternative: "two-sided", "greater" or "less".
         """
         label, vector = compare(self._design, first, second, at)
-        with self._look() as analysis:
+        with self._lock, self._look() as analysis:
             p_value = analysis.p_values(vector[None], method, value, alternative).item()
             intervals = analysis.intervals(vector[None], method)
-            doubts = () if intervals.approximate.item() else tuple(analysis.doubts)
+            found = {name: array.item() for name, array in intervals.columns().items()}
+            doubts = [
+                each
+                for each in self._doubts(analysis)
+                if each.touches(vector, found["approximate"])
+            ]
+            slopes = [name for name, position in analysis.numbered.items() if vector[position]]
+        facts = analysis.fitted.facts
+        fell_back = method == "asymptotic" and not found["approximate"]
         return Contrast(
             label=label,
             p_value=p_value,
             value=float(value),
             alternative=alternative,
             delta=self._delta,
-            ratio_name=self._ratio_name,
-            doubts=doubts,
-            **{name: array.item() for name, array in intervals._asdict().items()},
+            ratio_name=facts.ratio_name,
+            doubts=tuple(dict.fromkeys(each.kind for each in doubts)),
+            scale=facts.contrast_scale,
+            rests_on=wording.assumption(facts.name) if found.pop("variance_assumed") else None,
+            notes=tuple(
+                f"Column {quote(name)} is read as a number, so this comes from one slope through "
+                f"all its values. {as_categories(name)}"
+                for name in slopes
+            ),
+            method=METHODS["exact" if fell_back else method].label,
+            **found,
         )
 
     def predict(
@@ -223,16 +268,18 @@ class AnytimeGLM:
         """Each row's mean response, per trial or unit of exposure: `estimate`, `lower`, `upper`.
 
         The interval is for the mean, not for a new observation. `scale="linear"` gives x.theta
-        instead, and `details` adds `lower_set_by_bound`, `upper_set_by_bound` and `approximate`.
+        instead, and `details` adds the flags of `conf_int`.
         """
         if scale not in ("mean", "linear"):
             raise ValueError(f"scale must be 'mean' or 'linear', got {scale!r}")
         columns = Columns(frame)
         distinct, positions = np.unique(self._design.matrix(columns), axis=0, return_inverse=True)
-        with self._look() as analysis:
+        with self._lock, self._look() as analysis:
             intervals = analysis.intervals(distinct, method)
-        table = _table(intervals, None, method, details)
-        for name in _ENDS if scale == "mean" else ():
+        table = interval_frame([intervals], facts_of(self._family), method, details)
+        if scale == "mean":
+            table.attrs["scale"] = "mean"
+        for name in ENDS if scale == "mean" else ():
             table[name] = self._mean(table[name].to_numpy())
         return table.iloc[positions.ravel()].set_axis(columns.index)
 
@@ -249,7 +296,8 @@ class AnytimeGLM:
 
         Args:
             first, second, at: One term's name, or two levels or rows as for `contrast`.
-            method: As for `conf_int`.
+            method: As for `conf_int`. If the intervals have no point in common, the model is
+                refuted: this warns, and later verdicts of that method carry the doubt "drift".
             looks: How many evenly spaced looks to take, or the row counts at which to look.
         """
         if second is not None:
@@ -258,7 +306,7 @@ class AnytimeGLM:
             vector = np.eye(len(self.terms))[self.terms.index(first)]
         else:
             raise ValueError(f"no term is named {quote(first)}; there are {quote_all(self.terms)}")
-        with self._look():
+        with self._lock:
             rows = self._rows()
         counts = _row_counts(looks, len(rows.response))
         replay, ends = self._new_set(), []
@@ -268,24 +316,32 @@ class AnytimeGLM:
                 replay.update(new.features, new.response, exposure=new.exposure)
             intervals = self._analyse(replay, rows.between(0, stop)).intervals(vector[None], method)
             ends.append(intervals)
-        table = _table(
-            Intervals(*map(np.concatenate, zip(*ends, strict=True))), None, method, False
-        )
+        facts = facts_of(self._family)
+        table = interval_frame(ends, facts, method, details=False)
         table.insert(0, "n", counts)
+        if second is not None:
+            table.attrs["scale"] = facts.contrast_scale
+        with self._lock, self._look():
+            self._refuted = sorted({*self._refuted, *refuted_kinds(ends)})
         return table
 
     def summary(self, method: Method = "exact") -> Summary:
         """A table to print or to show in a notebook. It marks each end that `bound` has set."""
-        with self._look() as analysis:
+        with self._lock, self._look() as analysis:
             table = self._term_table(analysis, method, details=True)
+            facts, clusters = analysis.fitted.facts, analysis.fitted.rows.clusters()
+            size = counted(self.n, "row")
+            if clusters is not None:
+                size += f" in {counted(len(clusters.starts), 'cluster')}"
             heading = (
                 self.formula,
-                f"{type(self._family).__name__}, {self.n:,} row{'s' * (self.n != 1)}, "
-                f"bound {self._bound:g}",
-                f"{wording.confidence(self._delta)} anytime intervals, "
-                + wording.METHOD_LABELS[method],
+                f"{facts.name}, {size}, bound {self._bound:g}",
+                f"{wording.confidence(self._delta)} anytime intervals, {METHODS[method].label}; "
+                f"coefficients of the {facts.scale}",
             )
-            return Summary(heading, table, (*analysis.doubts.values(),), method, self._ratio_name)
+            doubts = tuple(each.text for each in self._doubts(analysis))
+        rests_on = wording.assumption(facts.name) if table["variance_assumed"].any() else None
+        return Summary(heading, table, doubts, method, facts.ratio_name, facts.scale, rests_on)
 
     def __repr__(self) -> str:
         return f"<AnytimeGLM {self.formula!r}, {self._family!r}, bound={self._bound:g}, n={self.n}>"
@@ -302,32 +358,37 @@ class AnytimeGLM:
                     "prior_scale": self._prior_scale,
                     "effect_size": self._effect_size,
                 },
-                "set": self.confidence_set,  # a copy: it is written after the lock is released
-                "rows": self._rows()._asdict(),
+                "set": copy.deepcopy(self._set),  # it is written after the lock is released
+                "rows": self._rows().arrays(),
                 "warned": list(self._warned),
+                "refuted": list(self._refuted),
             }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         try:
             AnytimeGLM.__init__(self, state["formula"], state["family"], **state["options"])
-            rows = Rows(*(np.asarray(state["rows"][name], np.float64) for name in Rows._fields))
+            rows = Rows(
+                **{name: np.asarray(each, np.float64) for name, each in state["rows"].items()}
+            )
+            self._refuted = list(state.get("refuted", ()))
             saved, self._warned = state["set"], list(state["warned"])
-        except (KeyError, TypeError) as error:
+        except (AttributeError, KeyError, TypeError) as error:
             raise ValueError(f"this is not the state of an AnytimeGLM: {error}") from None
         d = len(self.terms)
         if not (
             isinstance(saved, MixtureSet)
             and saved.mle.shape == (d,)
-            and [array.shape for array in rows] == [(saved.n, d), (saved.n,), (saved.n,)]
+            and all(
+                array.shape == ((saved.n, d) if name == "features" else (saved.n,))
+                for name, array in rows.arrays().items()
+            )
         ):
             raise ValueError("the saved rows, set and formula of this AnytimeGLM do not agree")
         self._set, self._batches = saved, [rows]
 
     @property
-    def _ratio_name(self) -> str | None:
-        if isinstance(self._family, Bernoulli):
-            return "odds ratio"
-        return "rate ratio" if isinstance(self._family, Poisson) else None
+    def _clustered(self) -> bool:
+        return self._batches[-1].cluster is not None
 
     def _new_set(self) -> MixtureSet:
         space = Ball(len(self.terms), self._bound)
@@ -338,25 +399,30 @@ class AnytimeGLM:
         return self._batches[0]
 
     def _analyse(self, confidence_set: MixtureSet, rows: Rows) -> Analysis:
-        return Analysis(confidence_set, self._family, rows, self._delta, self._effect_size)
+        bare = {factor.text: factor.column for factor in self._design.formula.factors}
+        slopes = {column: at for at, name in enumerate(self.terms) if (column := bare.get(name))}
+        return Analysis(Fitted(confidence_set, rows, self._bound, self._effect_size), slopes)
+
+    def _doubts(self, analysis: Analysis) -> list[Doubt]:
+        return analysis.doubts + [drift(kind) for kind in self._refuted]
 
     @contextmanager
     def _look(self) -> Iterator[Analysis]:
-        """Hold the model still for one query, then warn of doubts that the last did not have."""
-        with self._lock:
-            if self._analysis is None:
-                self._analysis = self._analyse(self._set, self._rows())
-            yield self._analysis
-            doubts = self._analysis.doubts
-            new = [text for kind, text in doubts.items() if kind not in self._warned]
-            self._warned = list(doubts)
+        """One query, under the lock. Then it warns of doubts that the last did not have."""
+        if self._analysis is None:
+            self._analysis = self._analyse(self._set, self._rows())
+        yield self._analysis
+        doubts = self._doubts(self._analysis)
+        new = [each.text for each in doubts if each.key not in self._warned]
+        self._warned = [each.key for each in doubts]
         if new:
             warnings.warn(" ".join(new), GuaranteeWarning, stacklevel=4)
 
     def _term_table(self, analysis: Analysis, method: Method, details: bool) -> pd.DataFrame:
         vectors = np.eye(len(self.terms))
         index = require("pandas", "data").Index(self.terms, name="term")
-        table = _table(analysis.intervals(vectors, method), index, method, details)
+        intervals = analysis.intervals(vectors, method)
+        table = interval_frame([intervals], analysis.fitted.facts, method, details, index)
         if details:
             table["p_value"] = analysis.p_values(vectors, method, 0.0, "two-sided")
         return table
@@ -383,11 +449,3 @@ def _row_counts(looks: int | Iterable[int], n: int) -> list[int]:
     if not counts or counts[0] < 0 or counts[-1] > n:
         raise ValueError(f"looks must be row counts from 0 to {n}, got [{quote_all(counts)}]")
     return counts
-
-
-def _table(intervals: Intervals, index: Any, method: Method, details: bool) -> pd.DataFrame:
-    columns = {name: getattr(intervals, name) for name in (Intervals._fields if details else _ENDS)}
-    table: pd.DataFrame = require("pandas", "data").DataFrame(columns, index=index)
-    if method != "exact":
-        table.columns.name = wording.METHOD_LABELS[method]  # pandas prints it in the corner
-    return table

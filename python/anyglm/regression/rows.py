@@ -1,8 +1,10 @@
 """The observations in their order of arrival, which the set does not keep."""
 
-from typing import NamedTuple
+import hashlib
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from anyglm._support.arguments import FloatArray
 from anyglm._support.messages import quote
@@ -11,23 +13,56 @@ from anyglm.regression.columns import Columns
 from anyglm.regression.design import Design
 
 
+class Clusters(NamedTuple):
+    """The rows sorted by cluster, and where each cluster starts among them."""
+
+    order: NDArray[np.intp]
+    starts: NDArray[np.intp]
+
+    @classmethod
+    def of(cls, keys: FloatArray) -> "Clusters":
+        order = np.argsort(keys, kind="stable")
+        return cls(order, np.flatnonzero(np.diff(keys[order], prepend=np.nan) != 0))
+
+    def sums(self, values: FloatArray) -> FloatArray:
+        """From shape (..., rows) to (..., clusters)."""
+        return np.add.reduceat(values.take(self.order, axis=-1), self.starts, axis=-1)
+
+    def rows_of(self, cluster: int) -> NDArray[np.intp]:
+        stop = self.starts[cluster + 1] if cluster + 1 < len(self.starts) else None
+        return self.order[self.starts[cluster] : stop]
+
+
 class Rows(NamedTuple):
     features: FloatArray  # (n, d)
     response: FloatArray  # (n,)
     exposure: FloatArray  # (n,), positive
+    cluster: FloatArray | None = None  # (n,), a key for each row's label
 
     def between(self, start: int, stop: int) -> "Rows":
-        return Rows(*(array[start:stop] for array in self))
+        return self.take(slice(start, stop))
+
+    def take(self, chosen: slice | NDArray[np.bool_]) -> "Rows":
+        return Rows(*(array[chosen] for array in self.arrays().values()))
+
+    def arrays(self) -> dict[str, FloatArray]:
+        return {name: array for name, array in self._asdict().items() if array is not None}
+
+    def clusters(self) -> Clusters | None:
+        return None if self.cluster is None else Clusters.of(self.cluster)
 
 
 def join(batches: list[Rows]) -> Rows:
     batches = [batch for batch in batches if len(batch.response)] or batches[:1]
     if len(batches) == 1:
         return batches[0]
-    return Rows(*(np.concatenate(arrays) for arrays in zip(*batches, strict=True)))
+    parts = zip(*(batch.arrays().values() for batch in batches), strict=True)
+    return Rows(*map(np.concatenate, parts))
 
 
-def read_rows(design: Design, family: Family, columns: Columns, weight: str | None) -> Rows:
+def read_rows(
+    design: Design, family: Family, columns: Columns, weight: str | None, cluster: str | None
+) -> Rows:
     """Copy checked rows out of a table. `weight` names its column of trials or exposure."""
     response = design.evaluate(design.formula.response, columns).copy()
     exposure = np.ones(len(columns)) if weight is None else columns.numbers(weight).copy()
@@ -53,5 +88,20 @@ def read_rows(design: Design, family: Family, columns: Columns, weight: str | No
             ),
         )
 
-    rows = Rows(design.matrix(columns), response, exposure)
-    return rows if exposure.all() else Rows(*(array[exposure > 0] for array in rows))
+    keys = None
+    if cluster is not None:
+        positions, labels = columns._factorize(cluster)
+        keys = np.array([_key(label) for label in labels], dtype=np.float64)[positions]
+    rows = Rows(design.matrix(columns), response, exposure, keys)
+    return rows if exposure.all() else rows.take(exposure > 0)
+
+
+def _key(label: Any) -> int:
+    """A 48-bit hash, so that a model keeps no user's name. Saved models rely on its definition.
+
+    7, 7.0 and "7" are one label. A collision merges two clusters, which is harmless.
+    """
+    if isinstance(label, float | np.floating) and label.is_integer():
+        label = int(label)
+    digest = hashlib.blake2b(str(label).encode("utf-8", "surrogatepass"), digest_size=6).digest()
+    return int.from_bytes(digest, "little")

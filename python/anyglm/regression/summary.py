@@ -9,13 +9,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from anyglm._support.messages import quote_all
 from anyglm._support.text import align
 from anyglm.regression import wording
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_NOTE_WIDTH = 88
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -26,6 +25,8 @@ class Summary:
         heading: The lines that describe the model and the method.
         table: The DataFrame of `conf_int(method, details=True)`.
         warnings: Each sign that the guarantee may not hold.
+        scale: What the estimates and ends are, such as "log odds".
+        rests_on: An assumption about the variance that the rows are too few to check, or None.
 
     Example:
         >>> import anyglm as ag
@@ -33,7 +34,7 @@ class Summary:
         >>> print(model.summary())
         y ~ 1
         Bernoulli, 0 rows, bound 3
-        95% anytime intervals, exact
+        95% anytime intervals, exact; coefficients of the log odds
         <BLANKLINE>
         term       estimate    lower    upper   p-value  odds ratio
         Intercept    0.0000  -3.0000*  3.0000*        1           -
@@ -46,11 +47,13 @@ class Summary:
     warnings: tuple[str, ...]
     method: str
     ratio_name: str | None
+    scale: str = "linear predictor"
+    rests_on: str | None = None
 
     def __repr__(self) -> str:
         lines = [*map(wording.plain, self.heading), "", align(self._rows(), gap=2)]
         if notes := self._notes():
-            lines += ["", *(textwrap.fill(note, _NOTE_WIDTH) for note in notes)]
+            lines += ["", *(textwrap.fill(note, wording.LINE_WIDTH) for note in notes)]
         return "\n".join(lines)
 
     def _repr_html_(self) -> str:
@@ -77,7 +80,7 @@ class Summary:
 
         rows = [["term", "estimate", "lower ", "upper ", "p-value"]]
         rows[0] += [self.ratio_name] if self.ratio_name else []
-        rows[0] += ["method"] if self.method != "exact" else []
+        rows[0] += ["method"] if self.method == "asymptotic" else []
         for term, entry in self.table.to_dict("index").items():
             cells = [
                 wording.plain(str(term)),
@@ -90,7 +93,7 @@ class Summary:
                 with np.errstate(over="ignore"):
                     ratio = np.nan if term == "Intercept" else np.exp(entry["estimate"])
                 cells.append(wording.number(ratio))
-            if self.method != "exact":
+            if self.method == "asymptotic":
                 cells.append("approximate" if entry["approximate"] else "exact")
             rows.append(cells)
         return rows
@@ -99,9 +102,22 @@ class Summary:
         notes = []
         if self.table["lower_set_by_bound"].any() or self.table["upper_set_by_bound"].any():
             notes.append(wording.BOUND_LEGEND)
-        if self.method != "exact" and not self.table["approximate"].all():
+        if self.method == "asymptotic" and not self.table["approximate"].all():
             notes.append(
                 "A term keeps its exact interval until it has enough events and the estimate "
                 "is inside the bound."
             )
-        return notes + [f"Warning: {warning}" for warning in self.warnings]
+        if self.rests_on is not None:
+            notes.append(
+                f"{self._those('variance_assumed')} rests on {self.rests_on}, which the rows are "
+                "too few to check."
+            )
+        if "inexact" in self.table and self.table["inexact"].any():
+            notes.append(f"{self._those('inexact')} is {wording.INEXACT_NOTE}")
+        return [*map(wording.plain, notes + [f"Warning: {warning}" for warning in self.warnings])]
+
+    def _those(self, flag: str) -> str:
+        terms = list(self.table.index[self.table[flag]])
+        return (
+            "Each result" if len(terms) == len(self.table) else f"The result for {quote_all(terms)}"
+        )

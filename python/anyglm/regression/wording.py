@@ -6,7 +6,12 @@ from anyglm._support.text import printable
 
 BOUND_MARK = "*"
 BOUND_LEGEND = f"{BOUND_MARK} This end is set by `bound`, not by the data alone."
-METHOD_LABELS = {"exact": "exact", "asymptotic": "asymptotic (approximate)"}
+NO_RATIOS = "only a family with a log or logit link has odds or rate ratios"
+LINE_WIDTH = 88
+INEXACT_NOTE = (
+    "inexact: the solver did not reach its tolerance, so the interval is valid but may be wider "
+    "than it need be, and the estimate may be off. Centre and scale the columns."
+)
 
 plain = printable
 
@@ -21,6 +26,10 @@ def probability(value: float) -> str:
     if value < 1e-300:
         return "<1e-300"
     return "-" if math.isnan(value) else f"{value:.3g}"
+
+
+def assumption(family: str) -> str:
+    return f"the family's variance ({family})"
 
 
 def confidence(delta: float) -> str:
