@@ -4,12 +4,20 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/kernel/passes\\.cpp$")
 add_library(anyglm OBJECT ${sources})
 
-# Each folder is compiled as one unit, so that Eigen is instantiated once for it.
-# Names private to a file must therefore be unique within its folder.
+# Each folder is compiled as one unit, so that Eigen is instantiated once for it, and the smallest
+# join a neighbour. Names private to a file must therefore be unique within its unit.
+set(unit_of_families common)
+set(unit_of_spaces common)
+set(unit_of_kernel common)
+set(unit_of_linalg subproblem)
+set(unit_of_sim policies)
 set_target_properties(anyglm PROPERTIES UNITY_BUILD ${ANYGLM_UNITY} UNITY_BUILD_MODE GROUP)
 foreach(source ${sources})
   get_filename_component(folder ${source} DIRECTORY)
   get_filename_component(folder ${folder} NAME)
+  if(DEFINED unit_of_${folder})
+    set(folder ${unit_of_${folder}})
+  endif()
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
 endforeach()
 
@@ -22,7 +30,7 @@ macro(add_kernel variant)
 endmacro()
 
 add_kernel(baseline)
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
   add_kernel(avx2 -mavx2 -mfma)
   add_kernel(avx512 -mavx512f -mavx512dq -mavx512vl -mfma)
   set_source_files_properties(kernel/dispatch.cpp

@@ -8,7 +8,7 @@
 #include "anyglm/common/archive.hpp"
 #include "anyglm/common/errors.hpp"
 #include "anyglm/common/object_lock.hpp"
-#include "anyglm/model/batch.hpp"
+#include "anyglm/families/batch.hpp"
 #include "bindings/gil.hpp"
 
 namespace anyglm::bindings {

@@ -1,5 +1,6 @@
 // Families and parameter spaces.
-#include "anyglm/solve/geometry.hpp"
+#include "anyglm/families/built_in.hpp"
+#include "anyglm/subproblem/geometry.hpp"
 #include "bindings/bindings.hpp"
 
 namespace anyglm::bindings {
@@ -7,12 +8,12 @@ namespace {
 
 // m, mu and mu' are Python functions from an array to an array of the same length;
 // `sample` takes z and a 64-bit seed. They never see a z outside `domain`, where m is infinite.
-class PythonFamily final : public Family {
+class PythonFamily final : public CustomFamily {
  public:
   PythonFamily(py::function m, py::function mean, py::function slope, py::function sample,
                double dispersion, std::optional<double> self_concordance, Bracket domain,
                bool whole_line)
-      : Family({"CustomFamily", Link::kCustom, dispersion, self_concordance, whole_line}),
+      : CustomFamily(dispersion, self_concordance, whole_line),
         m_(std::move(m)),
         mean_(std::move(mean)),
         slope_(std::move(slope)),
@@ -66,6 +67,14 @@ Array derivative(const Family& family, int order, const Array& z) {
   return values;
 }
 
+Array variance(const Family& family, const Array& z) {
+  Array values = derivative(family, 1, z);
+  const Array slopes = derivative(family, 2, z);
+  double* out = values.mutable_data();
+  for (Index i = 0; i < z.size(); ++i) out[i] = family.variance(out[i], slopes.data()[i]);
+  return values;
+}
+
 py::array_t<bool> space_contains(const Space& space, const Array& theta) {
   const RowsView rows = as_row_or_rows("theta", theta);
   check_rows("theta", rows, space.dim());
@@ -81,10 +90,11 @@ void bind_model(py::module_& module) {
   py::class_<Family, std::shared_ptr<Family>>(module, "Family")
       .def_property_readonly("dispersion", &Family::dispersion)
       .def_property_readonly("self_concordance", &Family::self_concordance)
-      .def("derivative", derivative);
-  module.def("bernoulli", make_bernoulli);
-  module.def("gaussian", make_gaussian);
-  module.def("poisson", make_poisson);
+      .def("derivative", derivative)
+      .def("variance", variance);
+#define ANYGLM_FAMILY(name, ...) module.def(#name, make_##name);
+#include "anyglm/families/table.inc"
+#undef ANYGLM_FAMILY
   module.def("check_batch",
              [](const Family& family, Index dim, const Array& x, const Array& r, const Array& w) {
                const std::optional<Array> exposures = w;

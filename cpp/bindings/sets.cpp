@@ -67,10 +67,7 @@ Array extremes(ConfidenceSet& set, const Array& x, double sign) {
 py::tuple maximize(ConfidenceSet& set, const Array& x) {
   const VectorView direction = checked_vector("x", set, x);
   const Maximum best = locked(set, [&] { return set.maximize(direction); });
-  // value + gap must not round below the bound.
-  double gap = best.value.width();
-  if (best.value.lower + gap < best.value.upper) gap = std::nextafter(gap, kInfinity);
-  return py::make_tuple(to_array(best.theta), best.value.lower, gap, best.converged,
+  return py::make_tuple(to_array(best.theta), best.value.lower, best.gap(), best.converged,
                         best.on_boundary);
 }
 
@@ -131,10 +128,8 @@ void bind_sets(py::module_& module) {
       .def("mle_on_boundary",
            query([](auto& set) { return set.space().on_boundary(view(set.fit().point.theta)); }))
       .def("least_loss", query([](auto& set) {
-             const Bracket least = set.fit().least_loss;
-             const long double offset = set.likelihood().offset();
-             return std::pair(std::nextafter(double(least.lower + offset), -kInfinity),
-                              std::nextafter(double(least.upper + offset), kInfinity));
+             const Bracket least = set.least_loss();
+             return std::pair(least.lower, least.upper);
            }))
       .def("squared_radius", query([](auto& set) { return set.squared_radius(); }))
       .def("is_empty", query([](auto& set) { return set.is_empty(); }))
@@ -149,8 +144,7 @@ void bind_sets(py::module_& module) {
            })
       .def("rough_tangent",
            [](ConfidenceSet& set, const Array& theta) {
-             if (set.family().link() != Link::kBernoulli)
-               fail("only the Bernoulli family has a rough pass");
+             if (!is_bernoulli(set.family())) fail("only the Bernoulli family has a rough pass");
              const auto point = expand(set, theta, Order::kRoughGradient);
              return py::make_tuple(point.loss, to_array(point.gradient), kernel::kRoughError);
            })

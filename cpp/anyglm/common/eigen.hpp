@@ -6,6 +6,10 @@
 
 #include <Eigen/Core>
 
+// The specialisations below are of Eigen's internals, which an upgrade can change silently.
+static_assert(EIGEN_MAJOR_VERSION == 5 && EIGEN_MINOR_VERSION == 0,
+              "check the safe resize against this Eigen's DenseStorage.h, then change this line");
+
 namespace Eigen::internal {
 
 #define ANYGLM_SAFE_RESIZE(Rows, Cols, Options, set_shape)                        \

@@ -41,6 +41,7 @@ class Random {
 
   void fill_normal(double* out, Index count);
   double normal();
+  static constexpr double kLargestPoissonMean = 1e18;
   double poisson(double mean);
 
   void archive(Archive& archive);

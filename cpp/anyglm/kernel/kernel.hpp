@@ -2,21 +2,22 @@
 // data: no Eigen object or standard template may cross it.
 #pragma once
 
-#include "anyglm/model/link.hpp"
-
 namespace anyglm::kernel {
 
 // Rows are stored in blocks of kBlockRows: each feature in turn, then the exposures w, then the
 // responses. Unused rows of a block are zero. Blocks are aligned to kAlignment bytes.
-// A row's loss is w m(z) - r z, but a Gaussian row stores y = r / w and its loss is w (z - y)^2
-// / 2.
+// A row's loss is w m(z) - r z at z = x.theta + shift, but a square term stores y = r / w and its
+// loss is w (z - y)^2 / 2.
 inline constexpr int kBlockRows = 8;
 inline constexpr int kAlignment = 64;
+// A pass adds to its results once for each tile of this many rows.
+inline constexpr int kTileRows = 128;
 
 struct Rows {
   const double* blocks;
   int dim;
   int begin, end;
+  double shift = 0;
 };
 
 struct Sums {
@@ -45,24 +46,27 @@ struct Spread {
 // The absolute error of m(z) and of mu(z) in a rough pass.
 inline constexpr double kRoughError = 0x1p-20;
 
-struct Table {
-  const char* name;
-
+// The passes of one term. All but `loss` may be null.
+struct Passes {
   // Adds `scale` times the loss and its derivatives at each point, in one sweep.
-  void (*loss)(Link, const Rows&, double scale, const Point* points, int count);
+  void (*loss)(const Rows&, double scale, const Point* points, int count);
 
-  // The Bernoulli loss and gradient, with m and mu right only to kRoughError.
+  // The loss and gradient, with m and mu right only to kRoughError.
   void (*rough_loss)(const Rows&, const Point* points, int count);
 
-  // Adds sum k x x', where k u^2 / 2 is below the row's loss less its tangent at z = x.theta, for
-  // all |u| <= reach ||x|| with |z + u| <= radius ||x||. Bernoulli and Poisson.
-  void (*curvature_floor)(Link, const Rows&, const double* theta, double radius, double reach,
+  // Adds sum k x x', where k u^2 / 2 is below the row's loss less its tangent at theta, for all
+  // |u| <= reach ||x|| with |x.theta + u| <= radius ||x||.
+  void (*curvature_floor)(const Rows&, const double* theta, double radius, double reach,
                           double* hessian);
 
   // As `loss` with m(z) replaced by M(z, q) >= E m(z + sqrt(q) N(0, 1)), q = x' root' root x.
   // The Hessian's weights are 2 w dM/dq. Returns the leverage, the sum of q times those weights.
-  // Bernoulli and Poisson.
-  double (*smoothed_loss)(Link, const Rows&, const Spread&, const Point&);
+  double (*smoothed_loss)(const Rows&, const Spread&, const Point&);
+};
+
+struct Table {
+  const char* name;
+  Passes logistic, square, exponential;
 
   // The two halves of a pass, for formulas that live elsewhere. Their arrays are indexed by row and
   // cover whole blocks. `predict` writes z, and q if `spread` is given; `accumulate` adds

@@ -8,7 +8,6 @@
 namespace anyglm::kernel {
 namespace {
 
-constexpr int kTileRows = 128;
 constexpr int kTilePacks = kTileRows / kLanes;
 
 // Consecutive packs of rows. Column j of pack p starts at at(p) + j kBlockRows.
@@ -53,14 +52,15 @@ ANYGLM_INLINE void predictors(const Packs& tile, const double* theta, Pack* z) {
   const int dim = tile.rows.dim;
   int p = 0;
   for (; p + 8 <= tile.count; p += 8) {
-    Pack total[8] = {};
+    Pack total[8];
+    for (Pack& entry : total) entry = broadcast(tile.rows.shift);
     for (int j = 0; j < dim; ++j) {
       for (int k = 0; k < 8; ++k) total[k] += column(tile.at(p + k), j) * theta[j];
     }
     for (int k = 0; k < 8; ++k) z[p + k] = total[k];
   }
   for (; p < tile.count; ++p) {
-    Pack total = {};
+    Pack total = broadcast(tile.rows.shift);
     for (int j = 0; j < dim; ++j) total += column(tile.at(p), j) * theta[j];
     z[p] = total;
   }
@@ -228,7 +228,7 @@ void sweep_plane(const Formula& formula, const Rows& rows, double scale, const S
     Pack z[kTilePacks], started[kTilePacks];
     for (int p = 0; p < count; ++p) {
       const double* pack = all.at(done + p);
-      z[p] = column(pack, 0) * theta0 + column(pack, 1) * theta1;
+      z[p] = column(pack, 0) * theta0 + column(pack, 1) * theta1 + rows.shift;
       started[p] = Formula::start(z[p]);
     }
     for (int p = 0; p < count; ++p) {
@@ -279,13 +279,12 @@ double sweep(const Formula& formula, const Rows& rows, double scale, const Sprea
   return leverage;
 }
 
-void loss(Link link, const Rows& rows, double scale, const Point* points, int count) {
-  if (link == Link::kBernoulli) sweep(BernoulliLoss(), rows, scale, nullptr, points, count);
-  if (link == Link::kGaussian) sweep(GaussianLoss(), rows, scale, nullptr, points, count);
-  if (link == Link::kPoisson) sweep(PoissonLoss(), rows, scale, nullptr, points, count);
+template <class Formula>
+void loss(const Rows& rows, double scale, const Point* points, int count) {
+  sweep(Formula(), rows, scale, nullptr, points, count);
 }
 
-void rough_loss(const Rows& rows, const Point* points, int count) {
+void rough_logistic_loss(const Rows& rows, const Point* points, int count) {
   for_each_tile(rows, [&](const Packs& tile) {
     for (const Point* point = points; point != points + count; ++point) {
       const bool fetch_next = point + 1 == points + count && has_next(tile);
@@ -311,17 +310,16 @@ void rough_loss(const Rows& rows, const Point* points, int count) {
   });
 }
 
-void curvature_floor(Link link, const Rows& rows, const double* theta, double radius, double reach,
+template <class Formula>
+void curvature_floor(const Rows& rows, const double* theta, double radius, double reach,
                      double* hessian) {
   const Point point = {theta, nullptr, nullptr, hessian};
-  if (link == Link::kBernoulli)
-    sweep(BernoulliFloor{{radius, reach}, {}}, rows, 1, nullptr, &point, 1);
-  if (link == Link::kPoisson) sweep(PoissonFloor{{radius, reach}, {}}, rows, 1, nullptr, &point, 1);
+  sweep(Formula{{radius, reach, __builtin_fabs(rows.shift)}, {}}, rows, 1, nullptr, &point, 1);
 }
 
-double smoothed_loss(Link link, const Rows& rows, const Spread& spread, const Point& point) {
-  return link == Link::kBernoulli ? sweep(BernoulliSmoothed(), rows, 1, &spread, &point, 1)
-                                  : sweep(PoissonSmoothed(), rows, 1, &spread, &point, 1);
+template <class Formula>
+double smoothed_loss(const Rows& rows, const Spread& spread, const Point& point) {
+  return sweep(Formula(), rows, 1, &spread, &point, 1);
 }
 
 void predict(const Rows& rows, const double* theta, const Spread* spread, double* z, double* q) {
@@ -354,12 +352,14 @@ void accumulate(const Rows& rows, const double* first, const double* second, dou
 
 #define ANYGLM_QUOTE(name) #name
 #define ANYGLM_NAME(name) ANYGLM_QUOTE(name)
-extern const Table ANYGLM_VARIANT = {ANYGLM_NAME(ANYGLM_VARIANT),
-                                     loss,
-                                     rough_loss,
-                                     curvature_floor,
-                                     smoothed_loss,
-                                     predict,
-                                     accumulate};
+extern const Table ANYGLM_VARIANT = {
+    ANYGLM_NAME(ANYGLM_VARIANT),
+    {loss<LogisticLoss>, rough_logistic_loss, curvature_floor<LogisticFloor>,
+     smoothed_loss<LogisticSmoothed>},
+    {loss<SquareLoss>, nullptr, nullptr, nullptr},
+    {loss<ExponentialLoss>, nullptr, curvature_floor<ExponentialFloor>,
+     smoothed_loss<ExponentialSmoothed>},
+    predict,
+    accumulate};
 
 }  // namespace anyglm::kernel

@@ -45,7 +45,7 @@ ANYGLM_INLINE RowTerms poisson(const RowInput& row, Pack rate) {
   return {mean - linear, mean + abs(linear), mean + row.r, mean - row.r, mean};
 }
 
-struct BernoulliLoss : StartsWithOdds {
+struct LogisticLoss : StartsWithOdds {
   static constexpr Extra kExtra = Extra::kNothing;
   ANYGLM_INLINE RowTerms operator()(const RowInput& row) const {
     const auto [m, mean] = logistic_of_odds(row.start);
@@ -53,7 +53,7 @@ struct BernoulliLoss : StartsWithOdds {
   }
 };
 
-struct GaussianLoss : StartsWithNothing {
+struct SquareLoss : StartsWithNothing {
   static constexpr Extra kExtra = Extra::kNothing;
   ANYGLM_INLINE RowTerms operator()(const RowInput& row) const {
     const Pack error = row.z - row.r, residual = row.w * error, loss = 0.5 * residual * error;
@@ -62,13 +62,13 @@ struct GaussianLoss : StartsWithNothing {
   }
 };
 
-struct PoissonLoss : StartsWithRate {
+struct ExponentialLoss : StartsWithRate {
   static constexpr Extra kExtra = Extra::kNothing;
   ANYGLM_INLINE RowTerms operator()(const RowInput& row) const { return poisson(row, row.start); }
 };
 
 // M(z, q) is the least of m(z) + mu'(z) (e^(q/2) - 1), m(z) + q/8 and max(z, 0) + m(q/2 - |z|).
-struct BernoulliSmoothed : StartsWithOdds {
+struct LogisticSmoothed : StartsWithOdds {
   static constexpr Extra kExtra = Extra::kVariance;
   ANYGLM_INLINE RowTerms operator()(const RowInput& row) const {
     const Pack z = -abs(row.z), half = 0.5 * row.extra;
@@ -86,7 +86,7 @@ struct BernoulliSmoothed : StartsWithOdds {
   }
 };
 
-struct PoissonSmoothed : StartsWithNothing {
+struct ExponentialSmoothed : StartsWithNothing {
   static constexpr Extra kExtra = Extra::kVariance;
   ANYGLM_INLINE RowTerms operator()(const RowInput& row) const {
     return poisson(row, exp(row.z + 0.5 * row.extra));
@@ -98,17 +98,18 @@ struct PoissonSmoothed : StartsWithNothing {
 struct CurvatureFloor {
   static constexpr Extra kExtra = Extra::kNorm;
   double radius, reach;
+  double padding;  // |shift|, by which z may lie beyond +- radius ||x||
 
   // How far z can move up. A longer interval is safe, and keeps the quotient from cancelling.
   ANYGLM_INLINE Pack room_above(Pack z, Pack norm) const {
-    return max(min(reach * norm, radius * norm - z) * (1 + 1e-9), broadcast(1e-3));
+    return max(min(reach * norm, radius * norm - (z - padding)) * (1 + 1e-9), broadcast(1e-3));
   }
   ANYGLM_INLINE static RowTerms weight(Pack w, Pack quotient) {
     return {Pack{}, Pack{}, Pack{}, Pack{}, w * max((2 - 1e-5) * quotient, Pack{})};
   }
 };
 
-struct BernoulliFloor : CurvatureFloor, StartsWithOdds {
+struct LogisticFloor : CurvatureFloor, StartsWithOdds {
   ANYGLM_INLINE RowTerms operator()(const RowInput& row) const {
     const Pack z = -abs(row.z), up = room_above(z, row.extra), down = room_above(-z, row.extra);
     const auto [m, mean] = logistic_of_odds(row.start);
@@ -118,7 +119,7 @@ struct BernoulliFloor : CurvatureFloor, StartsWithOdds {
   }
 };
 
-struct PoissonFloor : CurvatureFloor, StartsWithRate {
+struct ExponentialFloor : CurvatureFloor, StartsWithRate {
   ANYGLM_INLINE RowTerms operator()(const RowInput& row) const {
     const Pack down = room_above(-row.z, row.extra);
     return weight(row.w, row.start * (exp_bounded(-down) - 1.0 + down) / (down * down));

@@ -43,17 +43,18 @@ ANYGLM_INLINE Pack sqrt(Pack x) {
 }
 
 ANYGLM_INLINE double sum(Pack x) {
+  // The halves are spelled out, because GCC 11 has no __builtin_shufflevector.
+  using Two = double __attribute__((vector_size(16)));
 #if defined(__AVX512F__)
-  const auto half =
-      __builtin_shufflevector(x, x, 0, 1, 2, 3) + __builtin_shufflevector(x, x, 4, 5, 6, 7);
+  using Four = double __attribute__((vector_size(32)));
+  const Four half = Four{x[0], x[1], x[2], x[3]} + Four{x[4], x[5], x[6], x[7]};
 #elif defined(__AVX2__)
-  const auto half = x;
+  const Pack half = x;
 #endif
 #if defined(__AVX2__)
-  const auto pair =
-      __builtin_shufflevector(half, half, 0, 1) + __builtin_shufflevector(half, half, 2, 3);
+  const Two pair = Two{half[0], half[1]} + Two{half[2], half[3]};
 #else
-  const auto pair = x;
+  const Two pair = x;
 #endif
   return pair[0] + pair[1];
 }

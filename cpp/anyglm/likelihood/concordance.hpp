@@ -6,7 +6,7 @@
 
 #include <cmath>
 
-#include "anyglm/common/types.hpp"
+#include "anyglm/common/rounding.hpp"
 
 namespace anyglm {
 
@@ -17,14 +17,14 @@ inline double remainder_factor(double u) {
     return 0.5 + u * (1.0 / 6 + u * (1.0 / 24 + u * (1.0 / 120 + (u > 0 ? u / 600 : 0))));
   }
   if (u > 700) return kInfinity;
-  return (std::exp(u) - 1 - u) / (u * u) * (1 + std::copysign(1e-13, u));
+  return (std::exp(u) - 1 - u) / (u * u) * (1 + std::copysign(margin::kClosedForm, u));
 }
 
 // psi(eta) = (eta + (1 - eta) log(1 - eta)) / eta^2 for 0 <= eta < 1, rounded up. A function with
 // Newton decrement dec falls by at most psi(eta) dec^2, where eta = R dec max_s ||x_s||_(H^-1).
 inline double descent_factor(double eta) {
   if (eta < 0.25) return 0.5 + eta * (1.0 / 6 + eta * (1.0 / 12 + eta / 16));
-  return (eta + (1 - eta) * std::log(1 - eta)) / (eta * eta) * (1 + 1e-13);
+  return (eta + (1 - eta) * std::log(1 - eta)) / (eta * eta) * (1 + margin::kClosedForm);
 }
 
 }  // namespace anyglm

@@ -2,8 +2,8 @@
 // at a time, between the kernel's two halves.
 #pragma once
 
+#include "anyglm/families/family.hpp"
 #include "anyglm/kernel/kernel.hpp"
-#include "anyglm/model/family.hpp"
 
 namespace anyglm {
 

@@ -15,7 +15,8 @@ enum class Order { kValue, kRoughGradient, kGradient, kHessian };
 // The part of an expansion that does not depend on the dimension.
 struct Tally : kernel::Sums {
   Order order = Order::kHessian;
-  Index epoch = -1;  // of the row store; the sums start again when it changes
+  static constexpr Index kNoEpoch = -1;
+  Index epoch = kNoEpoch;  // of the row store; the sums start again when it changes
   Index rows = 0, heavy_rows = 0;
   double additions = 0;  // the longest chain of additions behind any sum
 
@@ -24,6 +25,9 @@ struct Tally : kernel::Sums {
   double loss_error = 0;      // |loss - L(theta)| is at most this
   double gradient_error = 0;  // likewise entry j of the gradient, in units of column j's scale
   double hessian_error = 0;   // H(theta) lies within hessian +- this times its diagonal
+
+  // The sums are no longer those of the loss at this parameter, so the next pass starts afresh.
+  void forget_rows() { epoch = kNoEpoch; }
 
   Bracket loss_bracket() const {
     if (!std::isfinite(loss + loss_error)) return {kInfinity, kInfinity};  // m overflowed
@@ -51,7 +55,7 @@ struct Expansion : Tally {
   template <class Derived>
   void move_to(const Eigen::MatrixBase<Derived>& point) {
     theta = point;
-    epoch = -1;
+    forget_rows();
   }
 
   bool finite() const { return std::isfinite(loss + loss_error + gradient.squaredNorm()); }

@@ -1,4 +1,4 @@
-// How rows are stored. The passes over them are in likelihood_passes.cpp.
+// How rows are stored.
 #include "anyglm/likelihood/likelihood.hpp"
 
 #include "anyglm/likelihood/compaction.hpp"
@@ -13,9 +13,9 @@ constexpr Index kLeastGrowth = 64;
 // A heavy row costs about a hundred light ones.
 constexpr Index kMostPromotedRows = 4096;
 
-long double total_saturated_loss(Link link, const RowStore& rows) {
+long double total_saturated_loss(const Term& term, const RowStore& rows) {
   long double total = 0;
-  for (Index i = 0; i < rows.size(); ++i) total += saturated_loss(link, rows.w(i), rows.r(i));
+  for (Index i = 0; i < rows.size(); ++i) total += term.saturated_loss(rows.w(i), rows.r(i));
   return total;
 }
 
@@ -37,48 +37,57 @@ double column_norm(const RowStore& rows, Index j) {
 
 Likelihood::Likelihood(FamilyPtr family, Index dim, Storage storage)
     : family_(std::move(family)),
+      passes_(family_->is_custom() ? nullptr : &family_->term()->passes(kernel::active())),
       concordance_(family_->self_concordance().value_or(kInfinity)),
-      light_(dim),
-      heavy_(dim),
+      light_(dim, family_->mapping().shift),
+      heavy_(dim, family_->mapping().shift),
       compact_at_(storage == kKeepRows ? std::numeric_limits<Index>::max() : dim + kLeastGrowth),
       column_scales_(Vector::Zero(dim)),
       gaussian_norms_(Vector::Zero(dim + 1)) {}
 
 void Likelihood::append(const Batch& batch) {
-  const Link link = family_->link();
+  const auto stored = [&](Index i) { return family_->term_row(batch.w(i), batch.r(i)); };
+  const double sign = family_->mapping().sign;
+  if (batch.size() == 1) {  // it makes its own room before it changes anything
+    if (batch.w(0) > 0) append_row(batch.x(0), stored(0), sign);
+    return;
+  }
   Index heavy = 0;
-  for (Index i = 0; i < batch.size(); ++i) heavy += is_heavy(link, batch.w(i), batch.r(i));
+  for (Index i = 0; i < batch.size(); ++i) heavy += is_heavy(*family_, stored(i));
   heavy_.reserve(heavy);
   const Index light = batch.size() - heavy;
-  light_.reserve(link == Link::kGaussian ? std::min(light, 2 * (dim() + kLeastGrowth)) : light);
+  light_.reserve(family_->is_quadratic() ? std::min(light, 2 * (dim() + kLeastGrowth)) : light);
   for (Index i = 0; i < batch.size(); ++i) {
-    if (batch.w(i) > 0) append_row(batch.x(i), batch.w(i), batch.r(i));
+    if (batch.w(i) > 0) append_row(batch.x(i), stored(i), sign);
   }
-  if (batch.size() > 1) light_.release_spare_chunks();
+  light_.release_spare_chunks();
 }
 
-void Likelihood::append_row(const VectorView& x, double w, double r) {
+void Likelihood::append_row(const VectorView& x, TermRow row, double sign) {
+  const bool heavy = is_heavy(*family_, row);
+  (heavy ? heavy_ : light_).reserve(1);
   if (rows_stored() >= compact_at_) compact();
-  const Link link = family_->link();
-  last_row_heavy_ = is_heavy(link, w, r);
-  if (last_row_heavy_) {
-    heavy_.append(x.data(), w, r);
-    offset_ += saturated_loss(link, w, r);
-  } else if (link == Link::kGaussian) {
-    light_.append(x.data(), w, r / w);
+  const auto [w, r] = row;
+  last_row_heavy_ = heavy;
+  if (heavy) {
+    heavy_.append(x.data(), w, r, sign);
+    offset_ += family_->term()->saturated_loss(w, r);
+  } else if (family_->is_quadratic()) {
+    light_.append(x.data(), w, r / w, sign);
     offset_ -= static_cast<long double>(r) * r / (2 * w * family_->dispersion());
   } else {
-    light_.append(x.data(), w, r);
+    light_.append(x.data(), w, r, sign);
   }
   ++rows_seen_;
   exposure_ += w;
+  if (!family_->is_canonical()) mapped_responses_ += r;
   const double squared_norm = x.squaredNorm();
   if (squared_norm > square(largest_norm_)) largest_norm_ = std::sqrt(squared_norm);
   column_scales_ = column_scales_.cwiseMax(x.cwiseAbs());
 }
 
 void Likelihood::compact() {
-  const bool gaussian = family_->link() == Link::kGaussian;
+  const bool gaussian = family_->is_quadratic();
   try {
     gaussian ? fold_gaussian_rows() : merge_rows();
   } catch (const std::bad_alloc&) {
@@ -92,7 +101,7 @@ void Likelihood::merge_rows() {
     const Compaction merge = merge_repeats(*store);
     if (!merge.changed) continue;
     ++epoch_;
-    if (store == &heavy_) offset_ = total_saturated_loss(family_->link(), heavy_);
+    if (store == &heavy_) offset_ = total_saturated_loss(*family_->term(), heavy_);
     if (!merge.rounded) continue;
     ++roundings_;
     merged_size_ = (total_size(light_) + total_size(heavy_)) / family_->dispersion();
@@ -147,16 +156,13 @@ void Likelihood::for_each_row(const std::function<void(const Vector&, double)>& 
 }
 
 Matrix Likelihood::stiffened_rows() const {
-  const Link link = family_->link();
   Matrix columns(dim(), rows_stored());
   Vector x(dim());
   Index count = 0;
   for (const RowStore* store : {&light_, &heavy_}) {
     for (Index i = 0; i < store->size(); ++i) {
-      const double w = store->w(i), r = store->r(i);
-      const double stiffness = link == Link::kPoisson     ? 1 + r
-                               : link == Link::kBernoulli ? 1 + std::min(r, std::abs(w - r))
-                                                          : w;
+      const TermRow row = {store->w(i), store->r(i)};
+      const double stiffness = family_->is_custom() ? row.w : family_->term()->stiffness(row);
       store->read(i, x);
       columns.col(count++) = std::sqrt(stiffness) * x;
     }
@@ -166,8 +172,8 @@ Matrix Likelihood::stiffened_rows() const {
 
 Likelihood Likelihood::precise_copy(const std::function<Vector(const Vector&)>& image) const {
   Likelihood copy(family_, dim());
-  const bool promote = family_->link() != Link::kCustom && light_.size() <= kMostPromotedRows;
-  if (promote) copy.promoted_loss_ = double(total_saturated_loss(family_->link(), light_));
+  const bool promote = !family_->is_custom() && light_.size() <= kMostPromotedRows;
+  if (promote) copy.promoted_loss_ = double(total_saturated_loss(*family_->term(), light_));
   Vector x(dim());
   for (const auto& [from, to] : {std::pair(&light_, promote ? &copy.heavy_ : &copy.light_),
                                  std::pair(&heavy_, &copy.heavy_)}) {
@@ -182,6 +188,7 @@ Likelihood Likelihood::precise_copy(const std::function<Vector(const Vector&)>& 
       square(kEpsilon * double(dim())) * column_scales_.norm() / kEpsilon;
   copy.rows_seen_ = rows_seen_;
   copy.exposure_ = exposure_;
+  copy.mapped_responses_ = mapped_responses_;
   copy.roundings_ = roundings_;
   copy.folded_precisely_ = folded_precisely_;
   copy.merged_size_ = merged_size_;
@@ -196,7 +203,7 @@ Likelihood Likelihood::sample(Index stride) const {
   for (Index i = 0; i < light_.size(); i += stride) {
     light_.read(i, x);
     const double w = light_.w(i), r = light_.r(i);
-    few.append_row(view(x), w, family_->link() == Link::kGaussian ? w * r : r);
+    few.append_row(view(x), {w, family_->is_quadratic() ? w * r : r}, 1);
   }
   return few;
 }
@@ -214,6 +221,8 @@ void Likelihood::archive(Archive& archive) {
   archive.field("largest_norm", largest_norm_);
   archive.field("column_scales", column_scales_);
   archive.field("gaussian_norms", gaussian_norms_);
+  if (!family_->is_canonical()) archive.field("mapped_responses", mapped_responses_);
+  if (!(mapped_responses_ >= 0)) Archive::damaged("mapped_responses");
   if (!archive.reading()) return;
   ++epoch_;
   exposure_ = 0;

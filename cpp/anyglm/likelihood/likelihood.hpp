@@ -1,6 +1,9 @@
 // The negative log-likelihood of the rows so far,
 //
-//   L(theta) = sum_s (w_s m(x_s.theta) - r_s x_s.theta) / g.
+//   L(theta) = sum_s (w_s m(z_s) - r_s z_s) / g,    z_s = x_s.theta + shift,
+//
+// over the rows as the family stores them. likelihood.cpp stores and compacts them,
+// likelihood_passes.cpp evaluates them, and likelihood_errors.cpp bounds the rounding.
 //
 // All solvers work with L - offset(). The offset is the least possible loss of the Gaussian rows
 // and of the heavy rows; left in, it would take the digits that tell parameters apart.
@@ -9,10 +12,10 @@
 #include <functional>
 
 #include "anyglm/common/archive.hpp"
+#include "anyglm/families/batch.hpp"
 #include "anyglm/kernel/dispatch.hpp"
 #include "anyglm/likelihood/expansion.hpp"
 #include "anyglm/likelihood/row_store.hpp"
-#include "anyglm/model/batch.hpp"
 
 namespace anyglm {
 
@@ -57,10 +60,12 @@ class Likelihood {
     catch_up(&ref, 1);
   }
 
+  bool has_rough_pass() const { return passes_ && passes_->rough_loss; }
+
   // How much further the tangent plane of a kRoughGradient point may be from the true one, at this
   // distance from the point. Infinite if the family has no rough pass.
   double rough_error(double distance) const {
-    if (family_->link() != Link::kBernoulli) return kInfinity;
+    if (!has_rough_pass()) return kInfinity;
     return kernel::kRoughError * exposure_ * (1 + largest_norm_ * distance);
   }
 
@@ -74,14 +79,15 @@ class Likelihood {
 
   kernel::Spread spread_of(const Matrix& root) const;
   // Fills `point` with an upper bound on E L(theta) under a normal distribution; no offset is
-  // taken off. See kernel::Table::smoothed_loss.
+  // taken off. See kernel::Passes::smoothed_loss.
   void smoothed_loss(const Matrix& root, Expansion<kAnyDim>& point) const;
   // The same bound for the row that was appended last. Adds to its gradient and leverage.
   double smoothed_last_row(const Vector& mean, const kernel::Spread& spread, Vector& gradient,
                            double& leverage) const;
 
-  // Visits each stored row's x with its exposure. With `seen`, it skips the rows that an earlier
-  // call with the same tally visited, unless they have been compacted since.
+  // Visits each stored row's x, which the family may have negated, with its stored exposure. With
+  // `seen`, it skips the rows that an earlier call with the same tally visited, unless they have
+  // been compacted since.
   void for_each_row(const std::function<void(const Vector&, double)>& visit,
                     Tally* seen = nullptr) const;
 
@@ -103,7 +109,7 @@ class Likelihood {
   void archive(Archive& archive);
 
  private:
-  void append_row(const VectorView& x, double w, double r);
+  void append_row(const VectorView& x, TermRow row, double sign);
   void compact();
   void merge_rows();
   void fold_gaussian_rows();
@@ -111,11 +117,13 @@ class Likelihood {
   double fold_backward_error() const;
   void add_heavy_rows(const ExpansionRef& point) const;
   void bound_errors(const ExpansionRef& point) const;
+  double predictor_reach(const double* theta) const;
+  double mapping_error(const kernel::Sums& sums, double reach) const;
   double add_smoothed(const kernel::Rows* spans, int count, const kernel::Spread& spread,
                       const kernel::Point& point) const;
 
   FamilyPtr family_;
-  const kernel::Table& kernel_ = kernel::active();
+  const kernel::Passes* passes_;  // null for a custom family
   double concordance_;
   RowStore light_, heavy_;
   bool last_row_heavy_ = false;
@@ -130,6 +138,7 @@ class Likelihood {
   double promoted_loss_ = 0;  // the saturated loss of heavy rows that is not in the offset
   double largest_norm_ = 0;
   double exposure_ = 0;
+  double mapped_responses_ = 0;  // sum r, if the family is not canonical
   Vector column_scales_;
 
   Vector gaussian_norms_;  // of the columns of sqrt(w) [X y] at the last compaction

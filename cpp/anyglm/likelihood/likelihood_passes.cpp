@@ -1,28 +1,20 @@
-// The passes over the stored rows, and the bounds on their rounding errors.
+// The passes over the stored rows.
 #include <algorithm>
-#include <cfloat>
 
 #include "anyglm/common/interrupt.hpp"
 #include "anyglm/likelihood/concordance.hpp"
 #include "anyglm/likelihood/custom_pass.hpp"
 #include "anyglm/likelihood/heavy_rows.hpp"
 #include "anyglm/likelihood/likelihood.hpp"
+#include "anyglm/likelihood/pass_rounding.hpp"
 
 namespace anyglm {
 namespace {
 
 constexpr int kPointsPerSweep = 16;
 constexpr int kSpansPerCallback = 8;
-// The error of one row's formula and of a sum across lanes, in units of epsilon.
-constexpr double kFormulaError = 8;
 
 Index length(const kernel::Rows& rows) { return rows.end - rows.begin; }
-
-// Each of at least two lanes adds its own rows; each addition errs by at most epsilon / 2.
-double chain_within(Index rows) { return double(std::min(rows, RowStore::kChunkRows)) / 4; }
-
-// What a pass over `rows` rows adds to the chain: one addition for each tile of 128.
-double chain_across(Index rows) { return double(rows / 128 + 2) / 2; }
 
 void report_work(Index rows, Index dim, bool hessian) {
   if (rows * dim >= 64) poll_interrupt(rows * (32 + dim * (hessian ? dim / 2 + 2 : 2)));
@@ -71,16 +63,17 @@ void Likelihood::catch_up(const ExpansionRef* points, int count) const {
   for (int k = 0; k < count; ++k) {
     // `heavy_rounding` allows for few additions to a gradient that holds heavy rows.
     const Tally& tally = *points[k].tally;
-    const bool far_behind = tally.heavy_rows > 0 && light_.size() > tally.rows + 64;
+    const bool far_behind =
+        tally.heavy_rows > 0 && light_.size() > tally.rows + kMostRowsAfterHeavy;
     if (tally.epoch != epoch_ || far_behind) clear(points[k], dim());
-    points[k].tally->epoch = -1;  // until it is whole again, in case the pass is interrupted
+    points[k].tally->forget_rows();  // until it is whole again, in case the pass is interrupted
   }
   const double scale = 1 / family_->dispersion();
   for (int k = 0, group; k < count; k += group) {
     const ExpansionRef* refs = points + k;
     const Index begin = refs->tally->rows;
     group = 1;
-    if (family_->link() == Link::kCustom) {
+    if (!passes_) {
       for_each_span_group(light_, begin, [&](const kernel::Rows* spans, int size, Index rows) {
         add_custom_loss(*family_, spans, size, nullptr, refs->point);
         advance(*refs->tally, rows);
@@ -96,9 +89,9 @@ void Likelihood::catch_up(const ExpansionRef* points, int count) const {
       }
       for_each_span(light_, begin, [&](const kernel::Rows& rows) {
         if (refs->tally->order == Order::kRoughGradient) {
-          kernel_.rough_loss(rows, sweep, group);
+          passes_->rough_loss(rows, sweep, group);
         } else {
-          kernel_.loss(family_->link(), rows, scale, sweep, group);
+          passes_->loss(rows, scale, sweep, group);
         }
         for (int i = 0; i < group; ++i) advance(*refs[i].tally, length(rows));
         report_work(length(rows) * group, dim(), refs->point.hessian);
@@ -120,66 +113,16 @@ void Likelihood::add_heavy_rows(const ExpansionRef& ref) const {
     tally.loss += promoted_loss_;
     tally.magnitude += std::abs(promoted_loss_);
   }
-  add_heavy_loss(family_->link(), family_->dispersion(), heavy_, tally.heavy_rows, ref.point);
+  add_heavy_loss(*family_, heavy_, tally.heavy_rows, ref.point);
   kernel::Sums unused;
   const kernel::Point curvature = {ref.point.theta, &unused, nullptr, ref.point.hessian};
   if (curvature.hessian) {
     for_each_span(heavy_, tally.heavy_rows, [&](const kernel::Rows& span) {
-      kernel_.loss(family_->link(), span, 1 / family_->dispersion(), &curvature, 1);
+      passes_->loss(span, 1 / family_->dispersion(), &curvature, 1);
     });
   }
-  tally.additions += chain_across(rows) + double(rows) / 2048;
+  tally.additions += chain_across(rows) + chain_of_heavy(rows);
   tally.heavy_rows = heavy_.size();
-}
-
-// A computed predictor is off by at most `shift`. The gradient is then exactly a tangent's slope at
-// the shifted predictor, which bounds a convex loss from below as well as the true one does, so the
-// shift enters only the loss's error and, through R, the Hessian's.
-void Likelihood::bound_errors(const ExpansionRef& ref) const {
-  Tally& tally = *ref.tally;
-  const Index d = dim();
-  const double* theta = ref.point.theta;
-  double reach = 0;
-  for (Index j = 0; j < d; ++j) reach += column_scales_[j] * std::abs(theta[j]);
-  const double shift = kEpsilon * double(d + 1) / 2 * reach;
-  const bool gaussian = family_->link() == Link::kGaussian;
-  const double relative = kEpsilon * (kFormulaError + chain_within(tally.rows) + tally.additions +
-                                      (gaussian ? 0 : double(roundings_)));
-  if (tally.heavy_rows > 0 && ref.point.gradient) {
-    const auto sizes = VectorView(ref.point.gradient, d).array().abs();
-    tally.heavy_rounding += kEpsilon * 2 * (sizes / (column_scales_.array() + 1e-300)).maxCoeff();
-  }
-  // The constant covers terms that underflowed.
-  tally.loss_error = relative * tally.magnitude + shift * tally.activity + 1e-250;
-  tally.gradient_error = relative * tally.activity + tally.heavy_rounding;
-  tally.hessian_error = double(d) * (relative + kEpsilon * chain_within(tally.heavy_rows) +
-                                     (std::isfinite(concordance_) ? concordance_ * shift : 0));
-  if (roundings_ == 0) return;
-  if (!gaussian) {  // merged totals are rounded, which tilts the loss
-    tally.loss_error += kEpsilon * double(roundings_) * (reach + 1) * merged_size_;
-    tally.gradient_error += kEpsilon * double(roundings_) * merged_size_ * (tally.heavy_rows > 0);
-    return;
-  }
-  const double backward = fold_backward_error();
-  tally.loss_error += fold_error(theta, tally.loss);
-  tally.gradient_error += backward * std::sqrt(2 * tally.loss / family_->dispersion());
-  tally.hessian_error += 2 * double(d) * backward;
-}
-
-// Each QR step is exact for columns changed by a small multiple of epsilon times their norm. In
-// extended precision, most of what is left is the rounding of each factor, and of y, to doubles.
-double Likelihood::fold_backward_error() const {
-  const double folds = double(roundings_), arithmetic = folds * (kFormulaError + double(dim()));
-  if (!folded_precisely_) return kEpsilon * arithmetic;
-  return kEpsilon * (folds + 1) / 2 + double(LDBL_EPSILON) * arithmetic;
-}
-
-double Likelihood::fold_error(const double* extent, double loss) const {
-  const Index d = dim();
-  double drift = gaussian_norms_[d];
-  for (Index j = 0; j < d; ++j) drift += gaussian_norms_[j] * std::abs(extent[j]);
-  drift *= fold_backward_error() / std::sqrt(family_->dispersion());
-  return drift > 0 ? drift * (std::sqrt(2 * std::abs(loss)) + drift) : 0;
 }
 
 Bracket Likelihood::loss_at(const VectorView& theta) const {
@@ -192,8 +135,7 @@ Bracket Likelihood::loss_at(const VectorView& theta) const {
 void Likelihood::curvature_floor(const double* theta, const double* hessian, double radius,
                                  double reach, double* floor) const {
   const Index d = dim();
-  const Link link = family_->link();
-  if (link == Link::kGaussian || link == Link::kCustom) {
+  if (!passes_ || !passes_->curvature_floor) {  // self-concordance alone
     const double rho = concordance_ * largest_norm_ * reach;
     const double factor = std::isfinite(rho) ? 2 * remainder_factor(-rho) : 0;
     for (Index i = 0; i < d * d; ++i) floor[i] = factor * hessian[i];
@@ -202,7 +144,7 @@ void Likelihood::curvature_floor(const double* theta, const double* hessian, dou
   std::fill_n(floor, d * d, 0.0);
   for (const RowStore* store : {&light_, &heavy_}) {
     for_each_span(*store, 0, [&](const kernel::Rows& rows) {
-      kernel_.curvature_floor(link, rows, theta, radius, reach, floor);
+      passes_->curvature_floor(rows, theta, radius, reach, floor);
       report_work(length(rows), d, true);
     });
   }
@@ -236,19 +178,20 @@ double Likelihood::smoothed_last_row(const Vector& mean, const kernel::Spread& s
   const kernel::Rows row = store.span_from(store.size() - 1);
   kernel::Sums sums;
   leverage += add_smoothed(&row, 1, spread, {mean.data(), &sums, gradient.data(), nullptr});
-  const double reach = column_scales_.dot(mean.cwiseAbs());
-  return sums.loss +
-         kEpsilon * (kFormulaError * sums.magnitude + double(dim() + 1) * reach * sums.activity);
+  const double reach = column_scales_.dot(mean.cwiseAbs()) + std::abs(store.shift());
+  double error = kFormulaError * sums.magnitude + double(dim() + 1) * reach * sums.activity;
+  if (!family_->is_canonical()) error += sums.magnitude + 2 * reach * store.r(store.size() - 1);
+  return sums.loss + kEpsilon * error;
 }
 
 double Likelihood::add_smoothed(const kernel::Rows* spans, int count, const kernel::Spread& spread,
                                 const kernel::Point& point) const {
-  if (family_->link() == Link::kCustom) {
+  if (!passes_) {
     return add_custom_loss(*family_, spans, count, &spread, point);
   }
   double leverage = 0;
   for (int s = 0; s < count; ++s) {
-    leverage += kernel_.smoothed_loss(family_->link(), spans[s], spread, point);
+    leverage += passes_->smoothed_loss(spans[s], spread, point);
   }
   return leverage;
 }

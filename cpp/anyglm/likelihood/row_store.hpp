@@ -16,10 +16,12 @@ class RowStore {
  public:
   static constexpr Index kChunkRows = 1024;
 
-  explicit RowStore(Index dim) : dim_(dim) {}
+  // A row's predictor is x.theta + shift.
+  explicit RowStore(Index dim, double shift = 0) : dim_(dim), shift_(shift) {}
 
   Index dim() const { return dim_; }
   Index size() const { return size_; }
+  double shift() const { return shift_; }
 
   // Column j of row i: the features, then the exposure (j = dim) and the response (j = dim + 1).
   double& at(Index i, Index j) { return start(i)[j * kernel::kBlockRows]; }
@@ -35,11 +37,11 @@ class RowStore {
     if (size_ + extra > capacity_) grow(size_ + extra);
   }
 
-  void append(const double* x, double w, double r) {
+  void append(const double* x, double w, double r, double sign = 1) {
     reserve(1);
     double* row = start(size_);
     if (size_++ % kernel::kBlockRows == 0) std::fill_n(row, (dim_ + 2) * kernel::kBlockRows, 0.0);
-    for (Index j = 0; j < dim_; ++j) row[j * kernel::kBlockRows] = x[j];
+    for (Index j = 0; j < dim_; ++j) row[j * kernel::kBlockRows] = sign * x[j];
     row[dim_ * kernel::kBlockRows] = w;
     row[(dim_ + 1) * kernel::kBlockRows] = r;
   }
@@ -51,7 +53,7 @@ class RowStore {
   kernel::Rows span_from(Index begin) const {
     const Index base = begin / kChunkRows * kChunkRows;
     return {chunks_[begin / kChunkRows].get(), int(dim_), int(begin - base),
-            int(std::min(size_ - base, kChunkRows))};
+            int(std::min(size_ - base, kChunkRows)), shift_};
   }
 
   void archive(Archive& archive, const std::string& name);
@@ -67,6 +69,7 @@ class RowStore {
   void grow(Index rows);
 
   Index dim_, size_ = 0, capacity_ = 0;
+  double shift_;
   std::vector<Chunk> chunks_;
 };
 

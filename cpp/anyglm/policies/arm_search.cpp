@@ -7,7 +7,7 @@
 #include "anyglm/common/errors.hpp"
 #include "anyglm/common/interrupt.hpp"
 #include "anyglm/common/random.hpp"
-#include "anyglm/solve/race.hpp"
+#include "anyglm/lazy/race.hpp"
 
 namespace anyglm {
 namespace {

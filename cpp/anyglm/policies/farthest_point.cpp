@@ -4,9 +4,8 @@
 
 #include "anyglm/common/interrupt.hpp"
 #include "anyglm/likelihood/concordance.hpp"
+#include "anyglm/linalg/symmetric_eigen.hpp"
 #include "anyglm/policies/sphere_model.hpp"
-#include "anyglm/solve/support_search.hpp"
-#include "anyglm/solve/symmetric_eigen.hpp"
 
 namespace anyglm {
 namespace {

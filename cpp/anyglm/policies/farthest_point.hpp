@@ -12,6 +12,7 @@
 #pragma once
 
 #include "anyglm/likelihood/likelihood.hpp"
+#include "anyglm/solve/level.hpp"
 
 namespace anyglm {
 

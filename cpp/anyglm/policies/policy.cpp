@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "anyglm/common/errors.hpp"
-#include "anyglm/solve/race.hpp"
+#include "anyglm/lazy/race.hpp"
 
 namespace anyglm {
 

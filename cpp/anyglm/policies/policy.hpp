@@ -6,8 +6,8 @@
 
 #include "anyglm/common/object_lock.hpp"
 #include "anyglm/common/random.hpp"
-#include "anyglm/model/batch.hpp"
-#include "anyglm/model/space.hpp"
+#include "anyglm/families/batch.hpp"
+#include "anyglm/spaces/space.hpp"
 
 namespace anyglm {
 

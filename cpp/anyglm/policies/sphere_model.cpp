@@ -1,7 +1,7 @@
 #include "anyglm/policies/sphere_model.hpp"
 
 #include "anyglm/common/interrupt.hpp"
-#include "anyglm/solve/symmetric_eigen.hpp"
+#include "anyglm/linalg/symmetric_eigen.hpp"
 
 namespace anyglm {
 

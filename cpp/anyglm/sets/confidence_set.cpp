@@ -26,6 +26,13 @@ const Fit& ConfidenceSet::fit() {
   return *fit_;
 }
 
+Bracket ConfidenceSet::least_loss() {
+  const Bracket least = fit().least_loss;
+  const long double offset = likelihood().offset();
+  return {std::nextafter(double(least.lower + offset), -kInfinity),
+          std::nextafter(double(least.upper + offset), kInfinity)};
+}
+
 bool ConfidenceSet::contains_one(const VectorView& theta) {
   bool inside;
   contains(RowsView(theta.data(), 1, dim()), &inside);

@@ -5,8 +5,8 @@
 #include <optional>
 
 #include "anyglm/common/object_lock.hpp"
+#include "anyglm/lazy/race.hpp"
 #include "anyglm/solve/maximize.hpp"
-#include "anyglm/solve/race.hpp"
 
 namespace anyglm {
 
@@ -37,6 +37,8 @@ class ConfidenceSet {
   virtual Index rows_seen() const { return likelihood_.rows_seen(); }
   virtual const Likelihood& likelihood() { return likelihood_; }
   const Fit& fit();
+  // Holds the least loss, with the likelihood's offset put back.
+  Bracket least_loss();
 
   virtual double squared_radius() = 0;
   virtual bool is_empty() { return false; }

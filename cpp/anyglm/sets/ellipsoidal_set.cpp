@@ -1,6 +1,8 @@
 #include "anyglm/sets/ellipsoidal_set.hpp"
 
 #include "anyglm/common/interrupt.hpp"
+#include "anyglm/families/built_in.hpp"
+#include "anyglm/solve/local_model.hpp"
 
 namespace anyglm {
 
@@ -88,7 +90,12 @@ const EllipsoidalSet::SumOfSquares& EllipsoidalSet::squares() {
   });
   features.bottomRows(dim()).setIdentity();
   const Vector z = features.lazyProduct(mle);
-  family().evaluate(z.data(), count, nullptr, nullptr, slopes.data());
+  if (const Term* term = family().term()) {
+    const double shift = family().mapping().shift;
+    for (i = 0; i < count; ++i) term->evaluate(z[i] + shift, nullptr, nullptr, &slopes[i]);
+  } else {
+    family().evaluate(z.data(), count, nullptr, nullptr, slopes.data());
+  }
   weights.head(count).array() *= slopes.array() * (1 - fit().point.hessian_error / double(dim()));
   weights.tail(dim()).setConstant(shape().ridge);
   const Vector totals = weights.cwiseProduct(z);

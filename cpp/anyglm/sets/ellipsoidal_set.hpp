@@ -5,9 +5,9 @@
 // It contains the likelihood-ratio set.
 #pragma once
 
+#include "anyglm/lazy/lazy_ellipsoid.hpp"
+#include "anyglm/linalg/shifted_system.hpp"
 #include "anyglm/sets/paper_radius.hpp"
-#include "anyglm/solve/lazy_ellipsoid.hpp"
-#include "anyglm/solve/shifted_system.hpp"
 
 namespace anyglm {
 

@@ -2,14 +2,14 @@
 
 #include "anyglm/common/errors.hpp"
 #include "anyglm/common/interrupt.hpp"
-#include "anyglm/solve/geometry.hpp"
+#include "anyglm/subproblem/geometry.hpp"
 
 namespace anyglm {
 namespace {
 
 // The range of x.theta over the space, widened by the solver's error.
 Bracket predictor_range(const Space& space, const VectorView& x) {
-  if (space.is_ball() || space.is_box()) return space.enclose(x);
+  if (space.encloses_exactly()) return space.enclose(x);
   const double slack = 1e-11 * space.radius() * x.norm();
   return {x.dot(support_point(space, -x)) - slack, x.dot(support_point(space, x)) + slack};
 }

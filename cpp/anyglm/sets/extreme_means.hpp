@@ -1,8 +1,8 @@
 // A custom family must be finite wherever the space lets a row's predictor go.
 #pragma once
 
-#include "anyglm/model/batch.hpp"
-#include "anyglm/model/space.hpp"
+#include "anyglm/families/batch.hpp"
+#include "anyglm/spaces/space.hpp"
 
 namespace anyglm {
 

@@ -6,8 +6,7 @@
 namespace anyglm {
 
 LookaheadFamily::LookaheadFamily(FamilyPtr family)
-    : Family({family->name(), family->link(), family->dispersion(), family->self_concordance(),
-              family->whole_line()}),
+    : CustomFamily(family->dispersion(), family->self_concordance(), family->whole_line()),
       family_(std::move(family)) {}
 
 void LookaheadFamily::foresee(const RowsView& rows, const Vector& theta, Index rows_taken) const {

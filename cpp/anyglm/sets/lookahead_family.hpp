@@ -3,11 +3,11 @@
 // wait. A value is used only at the very z it was made for, so it changes no result.
 #pragma once
 
-#include "anyglm/model/family.hpp"
+#include "anyglm/families/family.hpp"
 
 namespace anyglm {
 
-class LookaheadFamily final : public Family {
+class LookaheadFamily final : public CustomFamily {
  public:
   explicit LookaheadFamily(FamilyPtr family);
 

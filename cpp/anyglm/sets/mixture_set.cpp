@@ -12,7 +12,7 @@ namespace {
 constexpr std::size_t kMostWaitingRows = 4096;
 
 SetSettings with_lookahead(SetSettings settings) {
-  if (settings.family->link() == Link::kCustom) {
+  if (settings.family->is_custom()) {
     settings.family = std::make_shared<LookaheadFamily>(std::move(settings.family));
   }
   return settings;
@@ -40,7 +40,7 @@ Index MixtureSet::rows_seen() const {
 
 void MixtureSet::absorb(const Batch& batch) {
   if (gaussian()) return likelihood_.append(batch);
-  if (family().link() == Link::kCustom) extreme_means(family(), space(), batch);  // may refuse
+  if (family().is_custom()) extreme_means(family(), space(), batch);  // may refuse
   const std::size_t width = dim() + 2;
   if (waiting_.size() > kMostWaitingRows * width) drain();
   const std::size_t needed = waiting_.size() + batch.size() * width;
@@ -62,7 +62,7 @@ void MixtureSet::drain() {
   if (several) likelihood_.reserve(Index(waiting_.size() - taken_) / (d + 2));
   while (taken_ < waiting_.size()) {
     const double* row = waiting_.data() + taken_;
-    if (family().link() == Link::kCustom) {
+    if (family().is_custom()) {
       const RowsView ahead(row, Index(waiting_.size() - taken_) / (d + 2), d + 2);
       static_cast<const LookaheadFamily&>(family()).foresee(ahead, posterior_.mean(),
                                                             likelihood_.rows_seen());

@@ -23,7 +23,7 @@ class MixtureSet final : public SublevelSet {
   void absorb(const Batch& batch) override;
   Level level() override;
   void drain();
-  bool gaussian() const { return family().link() == Link::kGaussian; }
+  bool gaussian() const { return family().is_quadratic(); }
 
   double prior_scale_, log_inverse_delta_;
   Posterior posterior_;

@@ -1,7 +1,7 @@
 #include "anyglm/sets/paper_radius.hpp"
 
 #include "anyglm/common/errors.hpp"
-#include "anyglm/model/scalar_formulas.hpp"
+#include "anyglm/families/scalar_formulas.hpp"
 #include "anyglm/sets/extreme_means.hpp"
 
 namespace anyglm {
@@ -23,7 +23,7 @@ PaperRadius::PaperRadius(const ConfidenceSet& set, Lipschitz lipschitz, Formula 
       lipschitz_(lipschitz),
       formula_(std::move(formula)),
       log_inverse_delta_(-std::log(set.delta())) {
-  if (lipschitz == Lipschitz::kPaper && set.family().link() != Link::kBernoulli) {
+  if (lipschitz == Lipschitz::kPaper && !is_bernoulli(set.family())) {
     fail("lipschitz='paper' holds for the Bernoulli family only, not ", set.family().name(),
          ": use lipschitz='data'");
   }
@@ -37,7 +37,7 @@ void PaperRadius::append(const Batch& batch, Likelihood& likelihood) {
   }
   if (lipschitz_ == Lipschitz::kPaper) {
     add_paper_terms(batch, totals);
-  } else if (set_.family().link() == Link::kCustom) {
+  } else if (set_.family().is_custom()) {
     add_custom_terms(batch, totals);
   } else {
     add_data_terms(batch, totals);
@@ -60,17 +60,16 @@ void PaperRadius::add_paper_terms(const Batch& batch, Totals& totals) const {
 void PaperRadius::add_data_terms(const Batch& batch, Totals& totals) const {
   const Family& family = set_.family();
   for (Index i = 0; i < batch.size(); ++i) {
-    const double w = batch.w(i), norm = batch.x(i).norm(), z = set_.space().radius() * norm;
-    if (w == 0) continue;
-    if (family.link() == Link::kPoisson && z > 300) {  // w e^z dwarfs any r
-      totals.log_huge = log_add(totals.log_huge, std::log(norm * w) + z);
-      continue;
+    if (batch.w(i) == 0) continue;
+    const auto [w, r] = family.term_row(batch.w(i), batch.r(i));
+    const double norm = batch.x(i).norm();
+    const Term::MeanRange mean =
+        family.term()->mean_range(family.mapping().shift, set_.space().radius() * norm);
+    if (mean.overflows) {
+      totals.log_huge = log_add(totals.log_huge, std::log(norm * w) + mean.high);
+    } else {
+      totals.lipschitz += norm * largest_residual(w, r, mean.low, mean.high) / family.dispersion();
     }
-    const double high = family.mean(z);
-    const double low = family.link() == Link::kBernoulli ? 1 - high
-                       : family.link() == Link::kPoisson ? 1 / high
-                                                         : -z;
-    totals.lipschitz += norm * largest_residual(w, batch.r(i), low, high) / family.dispersion();
   }
 }
 

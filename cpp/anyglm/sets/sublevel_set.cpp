@@ -1,8 +1,8 @@
 #include "anyglm/sets/sublevel_set.hpp"
 
 #include "anyglm/common/errors.hpp"
-#include "anyglm/solve/geometry.hpp"
 #include "anyglm/solve/membership.hpp"
+#include "anyglm/subproblem/geometry.hpp"
 
 namespace anyglm {
 namespace {

@@ -1,8 +1,8 @@
 // A confidence set of the form {theta in the space : L(theta) <= U}. A subclass supplies U.
 #pragma once
 
+#include "anyglm/lazy/lazy_sublevel.hpp"
 #include "anyglm/sets/confidence_set.hpp"
-#include "anyglm/solve/lazy_sublevel.hpp"
 
 namespace anyglm {
 

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "anyglm/likelihood/likelihood.hpp"
-#include "anyglm/model/space.hpp"
+#include "anyglm/spaces/space.hpp"
 
 namespace anyglm {
 

@@ -3,8 +3,8 @@
 namespace anyglm {
 
 template <int D>
-Descent<D>::Descent(const Space& space, const Likelihood& likelihood, double accuracy)
-    : model_(space, &likelihood, accuracy),
+Descent<D>::Descent(const Space& space, const Likelihood& likelihood, Effort effort)
+    : model_(space, &likelihood, effort),
       step_(space.dim()),
       target_(space.dim()),
       direction_(space.dim()),
@@ -15,7 +15,8 @@ template <int D>
 double Descent<D>::propose(const Expansion<D>& point) {
   model_.attach(point);
   // A step that the model itself rejects comes from a Hessian that is singular to rounding.
-  for (double damping = 1e-13;; damping *= 100) {
+  for (double damping = tuning::descent::kFirstDamping;;
+       damping *= tuning::descent::kDampingGrowth) {
     model_.minimize(step_);
     if (!step_.step.allFinite()) {
       step_.forget();
@@ -25,8 +26,9 @@ double Descent<D>::propose(const Expansion<D>& point) {
     direction_ = target_ - point.theta;
     const double expected = model_.decrease(direction_);
     const double noise =
-        point.loss_error + 1e-11 * point.gradient.cwiseAbs().dot(point.theta.cwiseAbs());
-    if (expected >= -noise || damping > 1e-6) return expected;
+        point.loss_error +
+        tuning::descent::kGradientNoise * point.gradient.cwiseAbs().dot(point.theta.cwiseAbs());
+    if (expected >= -noise || damping > tuning::descent::kLastDamping) return expected;
     model_.add_damping(damping);
   }
 }
@@ -53,7 +55,9 @@ typename Descent<D>::Sample Descent<D>::extend(const Objective<D>& objective,
                                                const Expansion<D>& from, Sample best) {
   const double longest = model_.space().longest_step(view(from.theta), view(direction_));
   const double noise = trial_.loss_error;
-  for (int doubling = 0; doubling < 100 && best.length * (1 + 1e-9) < longest; ++doubling) {
+  for (int doubling = 0; doubling < tuning::descent::kMaxDoublings &&
+                         best.length * (1 + tuning::descent::kAtBoundary) < longest;
+       ++doubling) {
     const Sample next =
         sample(objective, from, std::min(2 * best.length, longest), Order::kGradient);
     if (!(next.value <= best.value + std::min(noise, probe_.loss_error))) break;
@@ -70,22 +74,23 @@ template <int D>
 typename Descent<D>::Sample Descent<D>::backtrack(const Objective<D>& objective,
                                                   const Expansion<D>& from, Sample low, Sample high,
                                                   double rho) {
+  namespace guess = tuning::descent;
   const double start = low.value;
-  for (int iteration = 0; iteration < 120; ++iteration) {
+  for (int iteration = 0; iteration < guess::kMaxCuts; ++iteration) {
     const double width = high.length - low.length, best = std::min(low.value, high.value);
     // The tangents at the two ends cross below the function.
     const double crossing =
         (low.value - high.value + high.slope * width) / (high.slope - low.slope);
     const double floor = low.value + low.slope * (std::isfinite(crossing) ? crossing : width);
-    if (best - floor <= 0.2 * std::min(start - best, 1.0) + from.loss_error) break;
-    if (width <= 4 * kEpsilon * high.length) break;
+    if (best - floor <= guess::kNearMinimum * std::min(start - best, 1.0) + from.loss_error) break;
+    if (width <= tuning::kResolution * high.length) break;
 
     double length = low.length + width / 2;
     const double shortest = std::max(low.length, std::isfinite(rho) ? 1 / (1 + rho) : 0);
-    if (iteration % 2 == 0 && crossing > 0 && crossing < 0.9 * width) {
+    if (iteration % 2 == 0 && crossing > 0 && crossing < guess::kLatestCrossing * width) {
       length = low.length + crossing;
-    } else if (8 * shortest < high.length) {
-      length = shortest > 0 ? std::sqrt(shortest * high.length) : high.length / 8;
+    } else if (guess::kWideBracket * shortest < high.length) {
+      length = shortest > 0 ? std::sqrt(shortest * high.length) : high.length / guess::kWideBracket;
     }
     const Sample middle = sample(objective, from, length, Order::kGradient);
     (middle.slope < 0 ? low : high) = middle;
@@ -98,14 +103,15 @@ bool Descent<D>::advance(const Objective<D>& objective, Expansion<D>& point) {
   const Sample start = {0, point.loss, point.gradient.dot(direction_)};
   const double rho = objective.follows_loss() ? model_.rho(direction_) : kInfinity;
   Sample best = sample(objective, point, 1, Order::kHessian);
-  // Below rho = 1/2 the full step is sure to descend, even where rounding hides that.
-  if (rho >= 0.5) {
+  namespace guess = tuning::descent;
+  if (rho >= guess::kSureRho) {  // otherwise it descends, even where rounding hides that
     const double noise = point.loss_error + trial_.loss_error;
-    const bool descends = best.value <= start.value + 1e-4 * start.slope + noise;
-    if (best.value == kInfinity || !descends || best.slope > -0.5 * start.slope + noise) {
+    const bool descends = best.value <= start.value + guess::kArmijo * start.slope + noise;
+    if (best.value == kInfinity || !descends ||
+        best.slope > guess::kOvershot * start.slope + noise) {
       if (!(start.slope < 0 && best.slope > 0)) return false;
       best = backtrack(objective, point, start, best, rho);
-    } else if (best.slope < 0.3 * start.slope) {
+    } else if (best.slope < guess::kFellShort * start.slope) {
       best = extend(objective, point, best);
     }
     if (best.length == 0) return false;

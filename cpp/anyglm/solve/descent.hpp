@@ -11,7 +11,8 @@ class Objective {
  public:
   virtual ~Objective() = default;
 
-  // Fills in the value, and the derivatives that the point's order asks for.
+  // Makes `point` an expansion of this function at its parameter, to the order that it asks for.
+  // Unless the function is the plain loss, the point forgets its rows.
   virtual void evaluate(Expansion<D>& point) const = 0;
 
   // Whether the model's rho bounds the change of this function's Hessian, as it does the loss's.
@@ -28,7 +29,7 @@ class PenalizedLoss final : public Objective<D> {
   void evaluate(Expansion<D>& point) const override {
     likelihood_.catch_up(point);
     if (ridge_ == 0) return;
-    point.epoch = -1;  // it no longer holds the plain loss
+    point.forget_rows();
     point.loss += ridge_ * point.theta.squaredNorm() / 2;
     point.loss_error += kEpsilon * std::abs(point.loss);
     point.gradient += ridge_ * point.theta;
@@ -43,7 +44,7 @@ class PenalizedLoss final : public Objective<D> {
 template <int D>
 class Descent {
  public:
-  Descent(const Space& space, const Likelihood& likelihood, double accuracy = kFullAccuracy);
+  Descent(const Space& space, const Likelihood& likelihood, Effort effort = Effort::full());
 
   // Solves the model at an evaluated, finite point. Returns the decrease that the model expects.
   double propose(const Expansion<D>& point);

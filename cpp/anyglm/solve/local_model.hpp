@@ -4,21 +4,28 @@
 #pragma once
 
 #include "anyglm/likelihood/likelihood.hpp"
-#include "anyglm/model/space.hpp"
-#include "anyglm/solve/ball_solver.hpp"
-#include "anyglm/solve/face_solver.hpp"
-#include "anyglm/solve/shifted_system.hpp"
+#include "anyglm/linalg/shifted_system.hpp"
+#include "anyglm/solve/tuning.hpp"
+#include "anyglm/spaces/space.hpp"
+#include "anyglm/subproblem/ball_solver.hpp"
+#include "anyglm/subproblem/face_solver.hpp"
 
 namespace anyglm {
 
-// Relative accuracy of ||theta|| = S in a model's solution.
-inline constexpr double kFullAccuracy = 2 * kEpsilon;
+// How hard a model works for a narrow bound. Its bounds are valid at any effort.
+struct Effort {
+  double accuracy;         // of ||theta|| = S in a model's solution
+  bool tries_every_bound;  // or stops at the first whose rounding is small
+
+  static Effort full() { return {tuning::model::kFullAccuracy, true}; }
+  static Effort quick(double accuracy) { return {accuracy, false}; }
+};
 
 template <int D>
 class LocalModel {
  public:
   // `likelihood` gives the rows' scales and R. If it is null, the function is exactly quadratic.
-  LocalModel(const Space& space, const Likelihood* likelihood, double accuracy = kFullAccuracy);
+  LocalModel(const Space& space, const Likelihood* likelihood, Effort effort = Effort::full());
 
   const Space& space() const { return space_; }
   const Expansion<D>& at() const { return *at_; }
@@ -74,17 +81,25 @@ class LocalModel {
   InverseBounds inverse_bounds(double tau);
   double add_faces(const ModelStep<D>& step, const Vec<D>& theta, Vec<D>& force) const;
   double lagrangian_floor(const ModelStep<D>& step, const Vec<D>* x);
-  double curved_drop(double tau);
+  // Three bounds on how far the Lagrangian falls below its value at the attached point, where its
+  // gradient, but for the ball's term, is `force`.
+  struct Drop {
+    double value, error;  // the value includes the error
+  };
+  Drop tangent_drop(const ModelStep<D>& step, const Vec<D>* x, const Vec<D>& force,
+                    double before_faces) const;
+  Drop conjugate_drop(const Vec<D>& step, double rho, const Vec<D>& force, double error);
+  double curved_drop(const Vec<D>& force, double tau);
   FaceModel face_model();
 
   const Space& space_;
   const Likelihood* likelihood_;
-  double accuracy_;
+  Effort effort_;
   const Expansion<D>* at_ = nullptr;
   DenseSystem<D> system_;
   BallSolver<D> ball_;
-  Vec<D> force_, work_, image_;
-  Matrix damped_;  // for spaces with faces
+  Vec<D> scratch_, work_, image_;  // no call leaves anything in them for another
+  Matrix damped_;                  // for spaces with faces
 };
 
 }  // namespace anyglm

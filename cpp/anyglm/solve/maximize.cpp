@@ -1,51 +1,12 @@
 #include "anyglm/solve/maximize.hpp"
 
-#include "anyglm/solve/descent.hpp"
+#include "anyglm/solve/barrier.hpp"
+#include "anyglm/solve/support_search.hpp"
 
 namespace anyglm {
 namespace {
 
 using Point = Expansion<kAnyDim>;
-
-// -x.theta / gap - log(U - L(theta)). Its minimiser is within `gap` of the optimum.
-class Barrier final : public Objective<kAnyDim> {
- public:
-  Barrier(const Likelihood& likelihood, const Vector& x, const Vector& origin, double level)
-      : likelihood_(likelihood), x_(x), origin_(origin), level_(level) {}
-
-  double gap = 1;
-  double least_slack = 0;  // a step may not take the slack below this
-
-  void evaluate(Point& point) const override {
-    point.epoch = -1;
-    likelihood_.catch_up(point);
-    point.epoch = -1;  // it no longer holds the plain loss
-    const double slack = level_ - point.loss;
-    if (!(slack > std::max(least_slack, point.loss_error))) {
-      point.loss = kInfinity;
-      return;
-    }
-    point.loss = -x_.dot(point.theta - origin_) / gap - std::log(slack);
-    point.loss_error = point.loss_error / slack + 4 * kEpsilon * std::abs(point.loss);
-    point.gradient /= slack;
-    if (point.order == Order::kHessian) {
-      point.hessian /= slack;
-      point.hessian.noalias() += point.gradient * point.gradient.transpose();
-    }
-    point.gradient -= x_ / gap;
-  }
-
-  double slack_at(const Point& point) const {
-    return std::exp(-x_.dot(point.theta - origin_) / gap - point.loss);
-  }
-
-  bool follows_loss() const override { return false; }
-
- private:
-  const Likelihood& likelihood_;
-  const Vector &x_, &origin_;
-  double level_;
-};
 
 // Sets the Hessian at `end` by a secant update. If H changes linearly along the step s, then
 // H(end) s = 2 (change in the gradient) - H(start) s. Across s it is given a third of its growth
@@ -54,7 +15,7 @@ bool guess_hessian(const Point& start, Point& end) {
   const Vector step = end.theta - start.theta, expected = start.hessian * step;
   const Vector surprise = 2 * (end.gradient - start.gradient - expected);
   const double curvature = step.dot(expected), growth = step.dot(surprise) / curvature;
-  if (!(std::abs(growth) < 0.5)) return false;
+  if (!(std::abs(growth) < tuning::support::kMostGrowth)) return false;
   const Vector rest = (surprise - 2 * growth / 3 * expected) / curvature;
   end.hessian = (1 + growth / 3) * start.hessian + rest.lazyProduct(expected.transpose()) +
                 expected.lazyProduct(rest.transpose());
@@ -83,7 +44,9 @@ class Solve {
   bool done() const {
     if (length_ == 0) return true;
     const double extent = std::min(1 / length_, value_.upper - x_.dot(set_.inner));
-    return value_.width() <= 0.01 * tolerance_ * extent + std::min(rounding_, allowed_gap() / 4);
+    return value_.width() <=
+           tuning::support::kAimedShare * tolerance_ * extent +
+               std::min(rounding_, allowed_gap() / tuning::support::kRoundingShare);
   }
 
   bool bound(const Point& point) {
@@ -97,11 +60,12 @@ class Solve {
 
   // Full Newton steps from the last bound, for as long as they narrow the bracket.
   void newton(Point& point, int patience) {
-    for (int steps = 0, idle = 0; !done() && idle < patience && steps < 60; ++steps) {
+    for (int steps = 0, idle = 0;
+         !done() && idle < patience && steps < tuning::support::kMaxNewtonSteps; ++steps) {
       const double width = value_.width();
       if (!search_.expand(*likelihood_, set_, point)) return;
       bound(point);
-      idle = value_.width() < 0.7 * width ? 0 : idle + 1;
+      idle = value_.width() < tuning::support::kProgress * width ? 0 : idle + 1;
     }
   }
 
@@ -110,24 +74,30 @@ class Solve {
     Barrier barrier(*likelihood_, x_, set_.inner, set_.level.lower);
     Descent<kAnyDim> descent(space_, *likelihood_);
     Point path = centre;
-    Index budget = 400 + 30 * x_.size();
-    barrier.gap = value_.upper - x_.dot(set_.inner);
-    for (int stage = 0, idle = 0; !done() && stage < 40 && idle < 5; ++stage) {
+    namespace guess = tuning::barrier;
+    Index budget = guess::kSteps + guess::kStepsPerDim * x_.size();
+    double gap = value_.upper - x_.dot(set_.inner);
+    for (int stage = 0, idle = 0; !done() && stage < guess::kMaxStages && idle < guess::kIdleStages;
+         ++stage) {
       const double width = value_.width();
-      barrier.gap = std::min(barrier.gap, value_.upper - x_.dot(path.theta)) / 8;
-      if (!(barrier.gap > 0) || budget < 0) return;
-      centre_on(barrier, descent, path, budget);
+      gap = std::min(gap, value_.upper - x_.dot(path.theta)) / guess::kGapShrink;
+      if (!(gap > 0) || budget < 0) return;
+      barrier.centre(gap, descent, path, budget);
       if (!path.finite()) return;
       point.move_to(path.theta);
       likelihood_->catch_up(point);
       // The barrier's multipliers certify its minimiser even where the loss's model is useless.
       ModelStep<kAnyDim>& step = search_.step = descent.step();
       const double slack = set_.level.lower - point.loss;
-      step.pull = slack / barrier.gap, step.tau *= slack, step.nu *= slack;
+      step.pull = slack / gap;
+      step.tau *= slack;
+      step.nu *= slack;
       model_.attach(point);
       cap(model_.support_ceiling(x_, set_.level.upper, step), point);
-      if (bound(point)) newton(point, 2);
-      idle = value_.width() < 0.7 * width || barrier.gap > 1e-3 * width ? 0 : idle + 1;
+      if (bound(point)) newton(point, tuning::support::kPatienceOnPath);
+      idle = value_.width() < tuning::support::kProgress * width || gap > guess::kSmallGap * width
+                 ? 0
+                 : idle + 1;
     }
   }
 
@@ -137,7 +107,7 @@ class Solve {
     if (done()) return;
     Point point(x_.size());
     if (bounded && steering_pays()) steer(fit.point, point);
-    newton(point, 4);
+    newton(point, tuning::support::kPatience);
     if (!done()) follow_barrier(fit.point, point);
   }
 
@@ -151,7 +121,7 @@ class Solve {
     const Vector turned = problem.turn(view(x_));
     Bracket level = set_.level;
     level.upper += alignment_error(*likelihood_, space_, level.upper);
-    for (int attempt = 0; attempt < 3 && !done(); ++attempt) {
+    for (int attempt = 0; attempt < tuning::support::kMaxAlignedAttempts && !done(); ++attempt) {
       Solve other(
           problem.space(), &problem.likelihood(), aligned.fit.point, level, view(turned),
           std::min(1.0, tolerance_ / length_ * std::max(1.0, length_ * std::abs(value_.lower))));
@@ -169,7 +139,7 @@ class Solve {
       search_.offer(x_, theta, loss.upper, set_, value_, loss.upper - set_.level.lower);
       const double excess = loss.upper - set_.level.lower;
       if (!(excess > 0 && excess < kInfinity)) return;
-      level.lower -= 1.5 * excess + loss.width() / 2;
+      level.lower -= tuning::support::kAimFurtherIn * excess + loss.width() / 2;
     }
   }
 
@@ -183,24 +153,24 @@ class Solve {
         4 * kEpsilon * (std::abs(bound) + given_.cwiseAbs().dot(search_.witness.cwiseAbs()));
     const Bracket value = {reached, std::max(reached, bound + error)};
     return {search_.witness, value, value.width() <= length_ * allowed_gap(),
-            pressure_ > 1e-3 * (value_.upper - x_.dot(set_.inner))};
+            pressure_ > tuning::support::kNoticeablePressure * (value_.upper - x_.dot(set_.inner))};
   }
 
  private:
-  // After a shorter step one Hessian is enough anyway. Few rows cost less than a second model.
   bool steering_pays() const {
-    return likelihood_->rows_stored() >= 512 && likelihood_->family().link() != Link::kCustom &&
-           model_.rho(search_.step.step) > 0.3;
+    return likelihood_->rows_stored() >= tuning::support::kSteerFromRows &&
+           !likelihood_->family().is_custom() &&
+           model_.rho(search_.step.step) > tuning::support::kSteerFromRho;
   }
 
   // Corrects the first step by a gradient at its end, which usually saves a pass for the Hessian.
   // This only chooses the next expansion point, so it needs no certificate.
   void steer(const Point& centre, Point& end) {
-    end.order =
-        std::isfinite(likelihood_->rough_error(0)) ? Order::kRoughGradient : Order::kGradient;
+    end.order = likelihood_->has_rough_pass() ? Order::kRoughGradient : Order::kGradient;
     end.move_to(search_.next);
     likelihood_->catch_up(end);
-    end.order = Order::kHessian, end.epoch = -1;
+    end.order = Order::kHessian;
+    end.forget_rows();
     if (!end.finite() || !guess_hessian(centre, end)) return;
     model_.attach(end);
     ModelStep<kAnyDim> step = search_.step;
@@ -209,34 +179,20 @@ class Solve {
     model_.destination(search_.step, search_.next);
   }
 
-  // A small Newton decrement is not enough: an exponential wall is flat until one is upon it.
-  void centre_on(Barrier& barrier, Descent<kAnyDim>& descent, Point& path, Index& budget) const {
-    barrier.least_slack = 0;
-    barrier.evaluate(path);
-    if (!path.finite()) return;
-    for (int idle = 0;;) {
-      const double expected = descent.propose(path);
-      idle += expected <= path.loss_error;
-      const bool centred = expected <= 1e-3 && descent.model().rho(descent.direction()) <= 1e-3;
-      if (centred || expected < 1e-14 || idle > 3 || --budget < 0) return;
-      // A point that comes too near the boundary too soon can only crawl along it.
-      barrier.least_slack = barrier.slack_at(path) / 10;
-      if (!descent.advance(barrier, path)) return;
-    }
-  }
-
   // Lowers the upper bound to one that came from the search's multipliers at this point.
   void cap(double upper, const Point& point) {
     const ModelStep<kAnyDim>& step = search_.step;
     if (!(upper < value_.upper ||
-          (step.weight == 0 && upper < value_.upper + rounding_ + 1e-13 * space_.radius())))
+          (step.weight == 0 &&
+           upper < value_.upper + rounding_ + tuning::support::kSameBound * space_.radius())))
       return;
     value_.cap(upper);
     // The derivative of the value as the whole boundary moves out by S.
     const double faces = step.faces.empty() ? 0 : step.nu.sum();
     pressure_ = (step.tau * space_.radius() + faces) * space_.radius() / step.pull;
-    rounding_ = 8 * step.weight * (set_.level.width() + 2 * point.loss_error) / step.pull +
-                8 * kEpsilon * double(x_.size() + 4) * (std::abs(value_.upper) + pressure_);
+    constexpr double kGaps = tuning::support::kRoundingGaps;
+    rounding_ = kGaps * step.weight * (set_.level.width() + 2 * point.loss_error) / step.pull +
+                kGaps * kEpsilon * double(x_.size() + 4) * (std::abs(value_.upper) + pressure_);
   }
 
   double allowed_gap() const { return tolerance_ * std::max(1 / length_, std::abs(value_.lower)); }

@@ -2,8 +2,8 @@
 // gap. The result depends on the stored rows alone.
 #pragma once
 
+#include "anyglm/solve/level.hpp"
 #include "anyglm/solve/mle.hpp"
-#include "anyglm/solve/support_search.hpp"
 
 namespace anyglm {
 
@@ -14,6 +14,12 @@ struct Maximum {
   Bracket value;     // from x.theta to a certified bound on the optimum
   bool converged;    // value.width() <= tolerance max(1, |value|)
   bool on_boundary;  // a larger space would give a noticeably larger value
+
+  // The width of `value`, such that value.lower + gap() does not round below the bound.
+  double gap() const {
+    const double width = value.width();
+    return value.lower + width < value.upper ? std::nextafter(width, kInfinity) : width;
+  }
 };
 
 Maximum maximize_over_sublevel(const Likelihood& likelihood, const Space& space, const Fit& fit,

@@ -6,10 +6,7 @@
 namespace anyglm {
 namespace {
 
-constexpr Index kMaxAnchors = 64;
-constexpr Index kAnchorsUpToDim = 6;     // beyond, too few parameters have a near neighbour
-constexpr Index kAnchorsFromRows = 256;  // below, a pass costs less than a look-up
-constexpr int kSweep = 16;
+using tuning::membership::kSweep;
 
 // Parameters that wait to share one sweep of the rows.
 class Queue {
@@ -42,9 +39,11 @@ class Queue {
 
 void test_membership(const Likelihood& likelihood, const Space& space, const Fit& fit, double level,
                      const RowsView& thetas, bool* inside) {
+  namespace guess = tuning::membership;
   const Index dim = space.dim();
-  const bool use_models = likelihood.rows_stored() >= kAnchorsFromRows && thetas.rows() > kSweep;
-  const Index capacity = dim <= kAnchorsUpToDim ? kMaxAnchors : 1;
+  const bool use_models =
+      likelihood.rows_stored() >= guess::kAnchorsFromRows && thetas.rows() > kSweep;
+  const Index capacity = dim <= guess::kAnchorsUpToDim ? guess::kMaxAnchors : 1;
   std::vector<Expansion<kAnyDim>> anchors;
   if (use_models) anchors.push_back(fit.point);
   Matrix places = fit.point.theta.transpose().replicate(capacity, 1);
@@ -66,7 +65,8 @@ void test_membership(const Likelihood& likelihood, const Space& space, const Fit
       model.attach(anchors[nearest]);
       const Bracket loss = model.loss_at(theta);
       inside[i] = loss.upper <= level;
-      if (inside[i] || loss.lower > level + 100 * anchors[nearest].loss_error) continue;
+      if (inside[i] || loss.lower > level + guess::kPassWithinErrors * anchors[nearest].loss_error)
+        continue;
       if (Index(anchors.size()) < capacity) {
         Expansion<kAnyDim> point(dim);
         point.move_to(theta);

@@ -1,18 +1,15 @@
 #include "anyglm/solve/mle.hpp"
 
 #include "anyglm/common/errors.hpp"
+#include "anyglm/linalg/row_space.hpp"
 #include "anyglm/solve/descent.hpp"
-#include "anyglm/solve/geometry.hpp"
-#include "anyglm/solve/row_space.hpp"
+#include "anyglm/subproblem/geometry.hpp"
 
 namespace anyglm {
 namespace {
 
-constexpr int kMaxSteps = 1000;
-// Steps that go on after the loss is certified, only to place the parameter.
-constexpr int kMaxPolishingSteps = 40;
-
 void minimize(const Likelihood& likelihood, Descent<kAnyDim>& descent, Fit& fit) {
+  namespace guess = tuning::mle;
   const PenalizedLoss<kAnyDim> loss(likelihood);
   Expansion<kAnyDim>& point = fit.point;
   double last_change = kInfinity;
@@ -20,18 +17,20 @@ void minimize(const Likelihood& likelihood, Descent<kAnyDim>& descent, Fit& fit)
     const double expected = descent.propose(point);
     const double change = likelihood.largest_change(descent.direction());
     const double noise =
-        point.loss_error + 4 * kEpsilon * descent.step().tau * point.theta.squaredNorm();
-    idle += expected <= noise && change < 0.3 && change > last_change / 2;
-    polishing += expected <= noise + 1e-120;
+        point.loss_error + tuning::kResolution * descent.step().tau * point.theta.squaredNorm();
+    idle += expected <= noise && change < guess::kShortStep && change > last_change / 2;
+    polishing += expected <= noise + guess::kNegligibleDecrease;
     last_change = change;
     const auto certify = [&] {
       fit.least_loss.raise(descent.model().least_loss_floor(descent.step()));
     };
-    const bool near = expected <= 1e-3 + noise;
+    const bool near = expected <= guess::kCertifyBelow + noise;
     if (near) certify();
-    const bool certified = point.loss - fit.least_loss.lower <= 1e-9 + 8 * noise;
-    const bool done = idle >= (certified ? 1 : 4) || change <= 1e-11 ||
-                      polishing > kMaxPolishingSteps || steps == kMaxSteps;
+    const bool certified =
+        point.loss - fit.least_loss.lower <= guess::kAimedGap + guess::kAimedNoises * noise;
+    const bool done = idle >= (certified ? 1 : guess::kIdleStepsUncertified) ||
+                      change <= guess::kNegligibleStep || polishing > guess::kMaxPolishingSteps ||
+                      steps == guess::kMaxSteps;
     if (!done && descent.advance(loss, point)) continue;
     if (!near) certify();
     break;
@@ -44,16 +43,18 @@ void minimize(const Likelihood& likelihood, Descent<kAnyDim>& descent, Fit& fit)
 // not span every direction, or its fit is a poor one for the rest.
 bool start_from_sample(const Likelihood& likelihood, const Space& space,
                        Expansion<kAnyDim>& point) {
-  constexpr Index kStride = 61;  // prime, so that rows in a regular pattern are all sampled
-  if (likelihood.rows_stored() < kStride * (1000 + 50 * space.dim())) return false;
-  const Likelihood sample = likelihood.sample(kStride);
+  namespace guess = tuning::mle;
+  const Index wanted = guess::kSampleRows + guess::kSampleRowsPerDim * space.dim();
+  if (likelihood.rows_stored() < guess::kStride * wanted) return false;
+  const Likelihood sample = likelihood.sample(guess::kStride);
   move_to_start(sample, space, point);
   if (row_space_basis(point.hessian).cols() < space.dim()) return false;
   const double start = point.loss;
-  Descent<kAnyDim>(space, sample).run(PenalizedLoss<kAnyDim>(sample), point, 0.1, 30);
-  point.epoch = -1;
+  Descent<kAnyDim>(space, sample)
+      .run(PenalizedLoss<kAnyDim>(sample), point, guess::kSampleGap, guess::kSampleSteps);
+  point.forget_rows();
   likelihood.catch_up(point);
-  return point.finite() && point.loss < kStride * start;
+  return point.finite() && point.loss < guess::kStride * start;
 }
 
 // Moves the fit to `theta` if the loss there is no worse, but for rounding.
@@ -62,7 +63,8 @@ bool move_if_as_good(const Likelihood& likelihood, const Vector& theta, Fit& fit
   other.move_to(theta);
   likelihood.catch_up(other);
   // A perfect Gaussian fit has no magnitude, and the curvature gives the scale.
-  const double scale = fit.point.magnitude + 1e-8 * fit.point.hessian.trace() * theta.squaredNorm();
+  const double scale = fit.point.magnitude + tuning::mle::kCurvatureAsLoss *
+                                                 fit.point.hessian.trace() * theta.squaredNorm();
   const double allowed = fit.point.loss_bracket().upper + negligible_loss(scale);
   if (!other.finite() || other.loss_bracket().lower > allowed) return false;
   fit.point = std::move(other);
@@ -114,7 +116,8 @@ Fit fit_mle(const Likelihood& likelihood, const Space& space) {
   const Matrix spanned = full_rank ? Matrix() : row_space_basis(fit.point.hessian);
   Descent<kAnyDim> descent(space, likelihood);
   minimize(likelihood, descent, fit);
-  if (!(fit.least_loss.width() <= 1e-7 + 30 * fit.point.loss_error)) {
+  if (!(fit.least_loss.width() <=
+        tuning::mle::kAlignAboveGap + tuning::mle::kAlignAboveNoises * fit.point.loss_error)) {
     const AlignedFit& aligned = aligned_fit(likelihood, space, fit);
     fit.least_loss.raise(aligned.least_loss.lower);
     if (likelihood.loss_at(view(aligned.theta)).upper < fit.least_loss.upper)
@@ -128,7 +131,7 @@ Fit fit_mle(const Likelihood& likelihood, const Space& space) {
   Vector theta = least_norm_equivalent(space, spanned, fit.point.theta);
   if (!move_if_as_good(likelihood, theta, fit)) return fit;
   // Separated data, with a loss that underflows, belong on the boundary.
-  if (touched && space.is_ball() && !theta.isZero(0)) {
+  if (touched && !space.has_faces() && !theta.isZero(0)) {
     theta *= space.radius() / theta.norm();
     space.pull_inside(theta);
     move_if_as_good(likelihood, theta, fit);

@@ -3,9 +3,10 @@
 #pragma once
 
 #include "anyglm/likelihood/likelihood.hpp"
-#include "anyglm/model/space.hpp"
 #include "anyglm/solve/aligned_problem.hpp"
-#include "anyglm/solve/model_step.hpp"
+#include "anyglm/solve/tuning.hpp"
+#include "anyglm/spaces/space.hpp"
+#include "anyglm/subproblem/model_step.hpp"
 
 namespace anyglm {
 
@@ -33,7 +34,7 @@ double alignment_error(const Likelihood& likelihood, const Space& space, double 
 const AlignedFit& aligned_fit(const Likelihood& likelihood, const Space& space, const Fit& fit);
 
 // Losses of about this size that differ by less count as equal when the least norm is chosen.
-inline double negligible_loss(double size) { return 1e-10 * std::min(1.0, size); }
+inline double negligible_loss(double size) { return tuning::mle::kEqualLoss * std::min(1.0, size); }
 
 // Of several minimisers, the one of least norm.
 Fit fit_mle(const Likelihood& likelihood, const Space& space);

@@ -2,46 +2,10 @@
 // Each expansion point gives a bracket on h(x) and the point to expand at next.
 #pragma once
 
+#include "anyglm/solve/level.hpp"
 #include "anyglm/solve/local_model.hpp"
 
 namespace anyglm {
-
-// U: a fixed value, or the least loss plus one. Both are less the likelihood's offset.
-struct Level {
-  double value;
-  bool above_least_loss;
-  double doubt = 0;  // how far a fixed value may be off
-
-  Bracket given(const Bracket& least_loss) const {
-    if (!above_least_loss) return {value - doubt, value + doubt};
-    const double error = kEpsilon * (std::abs(least_loss.upper) + value);
-    return {least_loss.lower + value - error, least_loss.upper + value + error};
-  }
-};
-
-// What is known of the set: a bracket on U, and a point of the space with L at most `inner_loss`.
-template <int D>
-struct Sublevel {
-  Bracket level;
-  Vec<D> inner;
-  double inner_loss;
-
-  // The share of the way from `inner` to a point with at most this loss that is surely in the set,
-  // because L is convex. Negative if not even `inner` is. `margin` allows for rounding a point part
-  // of the way along.
-  double safe_share(double loss, double margin = 0) const {
-    if (loss <= level.lower) return 1;
-    if (!(inner_loss <= level.lower - margin)) return -1;
-    return (level.lower - margin - inner_loss) / (loss - inner_loss) * (1 - 4 * kEpsilon);
-  }
-
-  // x.(the point that share of the way from `inner` to theta), rounded down.
-  double reach(const Vec<D>& x, const Vec<D>& theta, double share) const {
-    const double size = x.cwiseAbs().dot(theta.cwiseAbs() + (1 - share) * inner.cwiseAbs());
-    return share * x.dot(theta) + (1 - share) * x.dot(inner) -
-           kEpsilon * double(x.size() + 2) * size;
-  }
-};
 
 template <int D>
 class SupportSearch {
@@ -55,8 +19,8 @@ class SupportSearch {
 
   // Raises the lower bound by what a point with L <= loss shows.
   void offer(const Vec<D>& x, const Vec<D>& theta, double loss, const Sublevel<D>& set,
-             Bracket& value, double margin) {
-    const double share = set.safe_share(loss, margin);
+             Bracket& value, double allowance) {
+    const double share = set.safe_share(loss, allowance);
     if (!(share >= 0)) return;
     const double reached = set.reach(x, theta, share);
     if (!(reached > value.lower)) return;
@@ -68,15 +32,16 @@ class SupportSearch {
   // use.
   bool bound(LocalModel<D>& model, const Vec<D>& x, const Sublevel<D>& set, Bracket& value) {
     const Expansion<D>& at = model.at();
-    const bool near =
-        at.loss - set.level.upper < 0.8 * kOvershoot * (set.level.upper - set.inner_loss);
+    namespace guess = tuning::support;
+    const bool near = at.loss - set.level.upper <
+                      guess::kNearShare * guess::kOvershoot * (set.level.upper - set.inner_loss);
     previous = near ? at.theta : set.inner;
-    const double margin = 2 * kEpsilon * at.gradient.cwiseAbs().dot(at.theta.cwiseAbs());
-    offer(x, at.theta, at.loss_bracket().upper, set, value, margin);
-    if (!model.maximize(x, set.level.lower - 2 * at.loss_error - margin, step)) {
+    const double allowance = 2 * kEpsilon * at.gradient.cwiseAbs().dot(at.theta.cwiseAbs());
+    offer(x, at.theta, at.loss_bracket().upper, set, value, allowance);
+    if (!model.maximize(x, set.level.lower - 2 * at.loss_error - allowance, step)) {
       step.forget();
       const double share = std::max(0.0, set.safe_share(at.loss_bracket().upper));
-      next = set.inner + std::min(share, 0.99) * (at.theta - set.inner);
+      next = set.inner + std::min(share, guess::kLongestRetreat) * (at.theta - set.inner);
       return false;
     }
     value.cap(model.support_ceiling(x, set.level.upper, step));
@@ -85,31 +50,29 @@ class SupportSearch {
     const double bend = at.hessian.diagonal().cwiseSqrt().dot(next.cwiseAbs());
     const double steepening =
         2 * kEpsilon * bend * std::sqrt(2 * std::abs(set.level.lower - at.loss));
-    offer(x, next, model.loss_at(next).upper, set, value, margin + steepening);
+    offer(x, next, model.loss_at(next).upper, set, value, allowance + steepening);
     return true;
   }
 
   // Expands at `next`. If the loss there is far above U, the step has run into rows that the last
   // model could not see, and the point stops where they begin to count.
   bool expand(const Likelihood& likelihood, const Sublevel<D>& set, Expansion<D>& point) {
+    namespace guess = tuning::support;
     const double depth = set.level.upper - set.inner_loss;
     Bracket share = {0, 1};
-    for (int attempt = 0; attempt < 24; ++attempt) {
+    for (int attempt = 0; attempt < guess::kMaxRetreats; ++attempt) {
       const double tried =
           attempt == 0 ? 1 : share.lower + share.width() / (share.lower > 0 ? 2 : 3);
       point.move_to(next - (1 - tried) * (next - previous));
       likelihood.catch_up(point);
       const double excess = point.finite() ? (point.loss - set.level.upper) / depth : kInfinity;
-      const bool too_far = !(excess <= kOvershoot);
-      if (!too_far && (attempt == 0 || excess >= 0 || attempt > 12)) return true;
+      const bool too_far = !(excess <= guess::kOvershoot);
+      if (!too_far && (attempt == 0 || excess >= 0 || attempt > guess::kPatientRetreats))
+        return true;
       (too_far ? share.upper : share.lower) = tried;
     }
     return false;
   }
-
- private:
-  // How far above U an expansion point may lie, as a share of the set's depth.
-  static constexpr double kOvershoot = 0.5;
 };
 
 }  // namespace anyglm

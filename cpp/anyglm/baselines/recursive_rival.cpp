@@ -1,0 +1,67 @@
+#include "anyglm/baselines/recursive_rival.hpp"
+
+#include "anyglm/common/errors.hpp"
+#include "anyglm/common/interrupt.hpp"
+
+namespace anyglm {
+
+RecursiveRival::RecursiveRival(FamilyPtr family, SpacePtr space, double delta, double ridge)
+    : EllipsoidalRival(std::move(family), std::move(space)),
+      log_inverse_delta_(-std::log(delta)),
+      ridge_(ridge),
+      state_{Vector::Zero(dim()), ridge * Matrix::Identity(dim(), dim()), 0},
+      next_(state_),
+      metric_(dim()) {
+  check_delta(delta);
+}
+
+void RecursiveRival::refresh() {
+  if (fresh_) return;
+  metric_.reset(state_.matrix);
+  centre_ = centre(state_, metric_);
+  radius_ = radius(state_, metric_);
+  fresh_ = true;
+}
+
+void RecursiveRival::scores(const RowsView& arms, double* out) {
+  refresh();
+  for (Index i = 0; i < arms.rows(); ++i) {
+    const VectorView x = row_of(arms, i);
+    out[i] = x.dot(centre_) + radius_ * std::sqrt(metric_.leverage(x));
+  }
+}
+
+void RecursiveRival::update(const Batch& batch) {
+  check_batch(batch, *family_, dim());
+  require(batch);
+  fresh_ = false;
+  next_ = state_;
+  for (Index i = 0; i < batch.size(); ++i) {
+    if (batch.w(i) > 0) step(next_, batch.x(i), batch.w(i), batch.r(i), metric_);
+    if (!std::isfinite(next_.vector.sum() + next_.matrix.trace() + next_.total)) {
+      fail("row ", i, " makes the policy's state overflow: rescale the features or the rewards");
+    }
+    poll_interrupt(next_.matrix.size());
+  }
+  std::swap(state_, next_);
+}
+
+std::optional<bool> RecursiveRival::covers(const VectorView& theta) {
+  refresh();
+  return metric_.distance(theta, centre_) <= radius_;
+}
+
+Ellipsoid RecursiveRival::ellipsoid() {
+  refresh();
+  return {centre_, state_.matrix, radius_};
+}
+
+void RecursiveRival::archive(Archive& archive) {
+  fresh_ = false;
+  archive.field("vector", state_.vector);
+  archive.field("matrix", state_.matrix);
+  archive.field("total", state_.total);
+  if (!(state_.matrix.diagonal().minCoeff() > 0)) Archive::damaged("matrix");
+}
+
+}  // namespace anyglm
