@@ -5,7 +5,7 @@
 namespace anyglm::bindings {
 namespace {
 
-// Wraps anyglm._adapter.PolicyAdapter, which checks what the user's policy returns.
+// Wraps anyglm._support.adapter.PolicyAdapter, which checks what the user's policy returns.
 class PythonPolicy final : public Policy {
  public:
   PythonPolicy(py::object adapter, Index dim) : adapter_(std::move(adapter)), dim_(dim) {}

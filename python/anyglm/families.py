@@ -1,10 +1,24 @@
-"""Response distributions: exp((r z - m(z)) / g + h(r)) at the predictor z = x.theta."""
+"""Response distributions, given the predictor z = x.theta: their base, and the canonical three."""
+
+from typing import ClassVar, NamedTuple
 
 from numpy.typing import ArrayLike
 
 from anyglm import _core
-from anyglm._arguments import FloatArray, as_array, as_float
-from anyglm._wrapper import Value
+from anyglm._support.arguments import FloatArray, as_array, as_float
+from anyglm._support.wrapper import Value
+
+
+class Facts(NamedTuple):
+    """What tables and commands say of a family."""
+
+    command_name: str
+    scale: str  # what z is
+    ratio: str | None = None  # what the exponential of a difference in z is
+    parameter: str | None = None  # its one argument, and so its flag
+    needs_parameter: bool = False
+    counts: bool = False  # responses are whole numbers, as a rule
+    bounded: bool = False  # by the exposure, which is then a number of trials
 
 
 class Family(Value[_core.Family]):
@@ -14,27 +28,33 @@ class Family(Value[_core.Family]):
     (array([1.]), 1.0)
     """
 
+    _facts: ClassVar[Facts] = Facts("custom", "predictor")
+
     @property
     def dispersion(self) -> float:
-        """g: the variance of a response is g times `slope`."""
+        """g, which divides the loss. With a canonical link, `variance` is g times `slope`."""
         return self._native.dispersion
 
     @property
     def self_concordance(self) -> float | None:
-        """R with ``|mu''| <= R mu'``, or None if the family declares none."""
+        """R: the loss's third derivative in z is at most R times its second. None if unknown."""
         return self._native.self_concordance
 
     def log_partition(self, z: ArrayLike) -> FloatArray:
-        """m(z)."""
+        """m(z): the part of a row's loss that does not involve the response."""
         return self._derivative(0, z)
 
     def mean(self, z: ArrayLike) -> FloatArray:
-        """mu(z) = m'(z), the mean response."""
+        """mu(z), the mean response. With a canonical link it is m'(z)."""
         return self._derivative(1, z)
 
     def slope(self, z: ArrayLike) -> FloatArray:
         """mu'(z)."""
         return self._derivative(2, z)
+
+    def variance(self, z: ArrayLike) -> FloatArray:
+        """The variance of one response."""
+        return self._native.variance(as_array("z", z))[()]
 
     def _derivative(self, order: int, z: ArrayLike) -> FloatArray:
         return self._native.derivative(order, as_array("z", z))[()]
@@ -48,6 +68,8 @@ class Bernoulli(Family):
     >>> float(Bernoulli().mean(0.0))
     0.5
     """
+
+    _facts = Facts("bernoulli", "log odds", "odds ratio", counts=True, bounded=True)
 
     def __init__(self) -> None:
         self._configure()
@@ -64,6 +86,8 @@ class Gaussian(Family):
     >>> Gaussian(sigma=0.5).dispersion
     0.25
     """
+
+    _facts = Facts("gaussian", "mean", parameter="sigma")
 
     def __init__(self, sigma: float = 1.0) -> None:
         self._configure(sigma=as_float("sigma", sigma))
@@ -83,6 +107,8 @@ class Poisson(Family):
     >>> float(Poisson().slope(0.0))
     1.0
     """
+
+    _facts = Facts("poisson", "log rate", "rate ratio", counts=True)
 
     def __init__(self) -> None:
         self._configure()

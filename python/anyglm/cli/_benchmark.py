@@ -8,7 +8,7 @@ from typing import Any
 from anyglm import baselines
 from anyglm._support.text import counted
 from anyglm.bandit import Bandit, RandomArms, RandomDirection
-from anyglm.families import Bernoulli, Family, Gaussian
+from anyglm.families import Bernoulli, Family
 from anyglm.policies import OFUGLB, OFUGLBe, OFUMix
 from anyglm.sets import Lipschitz
 from anyglm.spaces import Ball
@@ -58,7 +58,8 @@ class Benchmark:
         return chosen
 
     def describe(self) -> str:
-        noise = f" (sigma = {self.family.sigma:g})" if isinstance(self.family, Gaussian) else ""
+        parameter = self.family._facts.parameter
+        noise = f" ({parameter} = {getattr(self.family, parameter):g})" if parameter else ""
         return (
             f"{type(self.family).__name__} rewards{noise}, d = {self.dim}, "
             f"{counted(self.arms, 'fresh arm')} a round, delta = {self.delta:g}, "

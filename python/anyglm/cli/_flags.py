@@ -2,16 +2,45 @@
 
 import argparse
 
-from anyglm.families import Bernoulli, Family, Gaussian, Poisson
+from anyglm._support.family_table import FAMILIES
+from anyglm.families import Family
+
+
+def add_family_arguments(
+    group: argparse._ArgumentGroup, default: str | None, sigma: str = "default 1"
+) -> None:
+    """--family, which is required without a default, and the flags of the families' parameters."""
+    group.add_argument(
+        "--family",
+        type=str.lower,
+        choices=list(FAMILIES),
+        default=default,
+        required=default is None,
+        help="of the responses" + (f" (default {default})" if default else ""),
+    )
+    for parameter, owners in _parameters().items():
+        note = f" ({sigma})" if parameter == "sigma" else ""
+        group.add_argument(f"--{parameter}", type=float, help=f"of --family {owners}{note}")
 
 
 def chosen_family(args: argparse.Namespace) -> Family:
-    """The family of --family and --sigma."""
-    if args.family == "gaussian":
-        return Gaussian(1.0 if args.sigma is None else args.sigma)
-    if args.sigma is not None:
-        raise ValueError("--sigma belongs to --family gaussian")
-    return Bernoulli() if args.family == "bernoulli" else Poisson()
+    """The family of those flags."""
+    family = FAMILIES[args.family]
+    given = {name: getattr(args, name) for name in _parameters() if getattr(args, name) is not None}
+    for name in given.keys() - {family._facts.parameter}:
+        raise ValueError(f"--{name} belongs to --family {_parameters()[name]}")
+    if family._facts.needs_parameter and not given:
+        raise ValueError(f"--family {args.family} needs --{family._facts.parameter}")
+    return family(**given)
+
+
+def _parameters() -> dict[str, str]:
+    """Each parameter with the families that take it."""
+    owners: dict[str, list[str]] = {}
+    for name, family in FAMILIES.items():
+        if family._facts.parameter:
+            owners.setdefault(family._facts.parameter, []).append(name)
+    return {parameter: " or ".join(names) for parameter, names in owners.items()}
 
 
 def add_reading_arguments(parser: argparse.ArgumentParser) -> None:

@@ -13,7 +13,7 @@ import numpy as np
 from anyglm._support.messages import quote
 from anyglm._support.text import align
 from anyglm.cli._benchmark import POLICIES, Benchmark, policy_names
-from anyglm.cli._flags import add_reading_arguments, chosen_family
+from anyglm.cli._flags import add_family_arguments, add_reading_arguments, chosen_family
 from anyglm.cli._logged_arms import LoggedArms
 from anyglm.offline import LogError, Replay, replay
 from anyglm.tables import read_table
@@ -55,12 +55,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help=f"any of {', '.join(POLICIES)}, or all (default OFUMix)",
     )
-    model.add_argument(
-        "--family",
-        type=str.lower,
-        choices=["bernoulli", "poisson", "gaussian"],
-        default="bernoulli",
-    )
+    add_family_arguments(model, "bernoulli", sigma="the noise's largest size; default 1")
     model.add_argument(
         "--bound",
         required=True,
@@ -68,7 +63,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="S",
         help="a generous bound on the norm of all coefficients, the intercept included",
     )
-    model.add_argument("--sigma", type=float, help="the Gaussian noise's largest size (default 1)")
     model.add_argument("--delta", type=float, default=0.05, help="chance of error (default 0.05)")
     model.add_argument("--seed", type=int, default=0, help="for randomised policies (default 0)")
     parser.add_argument("--json", action="store_true", help="print one JSON object")

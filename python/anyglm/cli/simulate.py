@@ -9,7 +9,7 @@ from typing import Any
 from anyglm import plot
 from anyglm.cli import _running
 from anyglm.cli._benchmark import Benchmark, policy_names
-from anyglm.cli._flags import chosen_family
+from anyglm.cli._flags import add_family_arguments, chosen_family
 from anyglm.studies import Study, compare
 
 _DEFAULT_POLICIES = ("OFUGLB", "OFUGLB-e", "OFUMix")
@@ -17,14 +17,7 @@ _DEFAULT_POLICIES = ("OFUGLB", "OFUGLB-e", "OFUMix")
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     bandit = parser.add_argument_group("bandit")
-    bandit.add_argument(
-        "--family",
-        type=str.lower,
-        choices=["bernoulli", "poisson", "gaussian"],
-        default="bernoulli",
-        help="of the rewards (default bernoulli)",
-    )
-    bandit.add_argument("--sigma", type=float, help="the Gaussian noise's size (default 1)")
+    add_family_arguments(bandit, "bernoulli")
     bandit.add_argument(
         "-d", "--dim", type=int, default=2, help="of theta and the arms (default 2)"
     )

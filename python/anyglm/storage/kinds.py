@@ -7,10 +7,10 @@ import numpy as np
 
 from anyglm import baselines
 from anyglm._support.arguments import FloatArray
+from anyglm._support.family_table import FAMILIES
 from anyglm.bandit import Bandit, RandomArms, RandomDirection
 from anyglm.custom_family import CustomFamily
 from anyglm.delayed import DelayedFeedback
-from anyglm.families import Bernoulli, Gaussian, Poisson
 from anyglm.policies import OFUGLB, OFUGLBe, OFUMix, Optimistic, Policy
 from anyglm.regression import AnytimeGLM
 from anyglm.sets import EllipsoidalSet, LikelihoodRatioSet, MixtureSet
@@ -136,9 +136,7 @@ def _seed_sequence() -> Kind:
 
 
 KINDS: dict[str, Kind] = {
-    "Bernoulli": _by_state(Bernoulli),
-    "Gaussian": _by_state(Gaussian),
-    "Poisson": _by_state(Poisson),
+    **{family.__name__: _by_state(family) for family in FAMILIES.values()},
     "CustomFamily": _custom_family(),
     "Ball": _by_state(Ball),
     "Box": _by_state(Box),
