@@ -94,6 +94,24 @@ double Random::poisson(double mean) {
   }
 }
 
+// Marsaglia and Tsang (2000): a cubed normal, kept by rejection.
+double Random::gamma(double shape) {
+  if (shape < 1) {
+    const double larger = gamma(shape + 1);
+    return larger * std::exp(std::log(uniform()) / shape);
+  }
+  const double mode = shape - 1.0 / 3, spread = 1 / std::sqrt(9 * mode);
+  while (true) {
+    const double x = normal(), step = spread * x, u = uniform();
+    if (step <= -1) continue;
+    const double growth = step * (3 + step * (3 + step));  // (1 + step)^3 - 1
+    if (u < 1 - 0.0331 * square(square(x)) ||
+        std::log(u) < square(x) / 2 + mode * (3 * std::log1p(step) - growth)) {
+      return mode * (1 + growth);
+    }
+  }
+}
+
 void Random::archive(Archive& archive) {
   for (int i = 0; i < 4; ++i) archive.field("random." + std::to_string(i), state_[i]);
   if (state_ == Seed{}) Archive::damaged("random");

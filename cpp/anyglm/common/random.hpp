@@ -43,6 +43,7 @@ class Random {
   double normal();
   static constexpr double kLargestPoissonMean = 1e18;
   double poisson(double mean);
+  double gamma(double shape);  // of scale 1
 
   void archive(Archive& archive);
 

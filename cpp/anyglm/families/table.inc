@@ -3,3 +3,4 @@
 ANYGLM_FAMILY(bernoulli, )
 ANYGLM_FAMILY(gaussian, double sigma)
 ANYGLM_FAMILY(poisson, )
+ANYGLM_FAMILY(negative_binomial, double shape)

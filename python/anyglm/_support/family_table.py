@@ -8,6 +8,7 @@ _CLASSES = (
     "anyglm.families:Bernoulli",
     "anyglm.families:Poisson",
     "anyglm.families:Gaussian",
+    "anyglm.negative_binomial:NegativeBinomial",
 )
 
 FAMILIES: dict[str, type[Family]] = {
