@@ -10,6 +10,7 @@ from anyglm.custom_family import CustomFamily
 from anyglm.delayed import Decision, DelayedFeedback
 from anyglm.errors import EmptySetError, GuaranteeWarning, StorageError
 from anyglm.families import Bernoulli, Family, Gaussian, Poisson
+from anyglm.gamma import Gamma
 from anyglm.negative_binomial import NegativeBinomial
 from anyglm.offline import Replay, replay
 from anyglm.policies import OFUGLB, BestArm, OFUGLBe, OFUMix, Optimistic, Policy
@@ -38,6 +39,7 @@ __all__ = [
     "EmptySetError",
     "FailedRunWarning",
     "Family",
+    "Gamma",
     "Gaussian",
     "GuaranteeWarning",
     "LikelihoodRatioSet",

@@ -9,6 +9,7 @@ _CLASSES = (
     "anyglm.families:Poisson",
     "anyglm.families:Gaussian",
     "anyglm.negative_binomial:NegativeBinomial",
+    "anyglm.gamma:Gamma",
 )
 
 FAMILIES: dict[str, type[Family]] = {
