@@ -52,8 +52,8 @@ def test_a_newer_format_or_class_asks_for_an_upgrade(path, good):
     assert refusal(path, join(*split(good), version=2)).startswith(
         "the file has format 2, which is newer than the format 1"
     )
-    assert "'Gamma', which this release does not know: upgrade" in refusal(
-        path, join(index_of(None, [{"class": "Gamma", "state": None}]))
+    assert "'Weibull', which this release does not know: upgrade" in refusal(
+        path, join(index_of(None, [{"class": "Weibull", "state": None}]))
     )
 
 
