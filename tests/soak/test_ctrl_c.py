@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from soak import ctrl_c
 
+pytestmark = pytest.mark.filterwarnings("ignore:The estimate is on the boundary")
 each_scene = pytest.mark.parametrize("scene", ctrl_c.SCENES)
 
 

@@ -2,32 +2,27 @@
 #pragma once
 
 #include <atomic>
+#include <cstdint>
 #include <mutex>
-#include <stdexcept>
 #include <thread>
 
 namespace anyglm {
 
-// A mutex that refuses re-entry: a user's callback that calls back into the busy object gets an
-// error instead of a deadlock.
+// A mutex that throws where another would wait for ever: when a user's callback calls back into the
+// busy object, and when the holder was left behind by `fork`. A wait can be interrupted.
 class ObjectLock {
  public:
-  void lock() {
-    if (owner_ == std::this_thread::get_id()) {
-      throw std::runtime_error("this object is busy: a callback must not use the object it serves");
-    }
-    mutex_.lock();
-    owner_ = std::this_thread::get_id();
-  }
-
-  void unlock() {
-    owner_ = std::thread::id();
-    mutex_.unlock();
-  }
+  void lock();
+  void unlock();
 
  private:
-  std::mutex mutex_;
+  void join_users();
+
+  std::timed_mutex mutex_;
   std::atomic<std::thread::id> owner_{std::thread::id()};
+  // The threads that hold the lock or wait for it, in the low half. The high half says which
+  // process they belong to: the number of forks that led to it.
+  std::atomic<std::uint64_t> users_{0};
 };
 
 }  // namespace anyglm

@@ -8,6 +8,7 @@ import numpy as np
 from anyglm import baselines
 from anyglm._support.arguments import FloatArray
 from anyglm._support.family_table import FAMILIES
+from anyglm._support.seed_record import LARGEST_POOL, plain_words
 from anyglm.bandit import Bandit, RandomArms, RandomDirection
 from anyglm.custom_family import CustomFamily
 from anyglm.delayed import DelayedFeedback
@@ -127,12 +128,16 @@ def _seed_sequence() -> Kind:
         np.random.SeedSequence, "entropy", "spawn_key", "pool_size", "n_children_spawned"
     )
 
+    def state_of(seed: np.random.SeedSequence) -> dict[str, Any]:
+        words = {"entropy": plain_words(seed.entropy), "spawn_key": (*plain_words(seed.spawn_key),)}
+        return plain.state_of(seed) | words
+
     def build(state: dict[str, Any]) -> Any:
-        if state["pool_size"] > 1024:  # mixing takes its square
+        if state["pool_size"] > LARGEST_POOL:
             raise ValueError("its pool is too large")
         return plain.build(state)
 
-    return plain._replace(build=build)
+    return plain._replace(state_of=state_of, build=build)
 
 
 KINDS: dict[str, Kind] = {
