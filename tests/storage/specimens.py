@@ -49,6 +49,7 @@ def specimens(count=90):
         "EllipsoidalSet": ag.EllipsoidalSet(poisson, polytope),
         "MixtureSet": ag.MixtureSet(bernoulli, box, prior_scale=1.5),
         "Gaussian mixture": ag.MixtureSet(gaussian, ball),
+        "overdispersed": ag.MixtureSet(ag.NegativeBinomial(2.0), ball),
         "heavy rows": ag.MixtureSet(poisson, ball),
         "Optimistic": ag.Optimistic(ag.EllipsoidalSet(gaussian, ball)),
         "OFUGLB": ag.OFUGLB(bernoulli, ball),
@@ -86,6 +87,7 @@ def specimens(count=90):
         "Study": ag.compare(players, bandit, horizon=20, repeats=2, seed=2**100, points=4),
         "Run": ag.simulate(players["ours"], bandit, 20, seed=0),
         "Bandit": ag.Bandit(gaussian, THETA, ARMS),
+        "amounts": ag.Bandit(ag.Gamma(3.0), THETA, ARMS),
     }
 
 

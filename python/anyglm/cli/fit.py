@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 from anyglm._support.messages import quote, quote_all
 from anyglm.cli import _fit_figure
-from anyglm.cli._flags import add_reading_arguments, chosen_family
+from anyglm.cli._flags import add_family_arguments, add_reading_arguments, chosen_family
 from anyglm.errors import GuaranteeWarning
 from anyglm.regression import AnytimeGLM, Contrast, Summary, wording
 from anyglm.regression.analysis import METHODS, Method
@@ -33,9 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     model = parser.add_argument_group("model")
     model.add_argument("--formula", required=True, help="such as 'clicked ~ variant + log(price)'")
-    model.add_argument(
-        "--family", required=True, type=str.lower, choices=["bernoulli", "poisson", "gaussian"]
-    )
+    add_family_arguments(model, None, sigma="the noise's largest size; default 1")
     model.add_argument(
         "--bound",
         required=True,
@@ -49,7 +47,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     model.add_argument(
         "--cluster", metavar="COLUMN", help="such as the user, if its rows are not independent"
     )
-    model.add_argument("--sigma", type=float, help="the Gaussian noise's largest size (default 1)")
     model.add_argument("--delta", type=float, default=0.05, help="chance of error (default 0.05)")
     model.add_argument("--prior-scale", type=float, help="the typical size of a coefficient")
     model.add_argument(
