@@ -6,6 +6,7 @@
 
 #include "anyglm/common/interrupt.hpp"
 #include "anyglm/lazy/known_set.hpp"
+#include "anyglm/lazy/lazy_scores.hpp"
 #include "anyglm/lazy/newton_brackets.hpp"
 #include "anyglm/lazy/prober.hpp"
 #include "anyglm/lazy/screen.hpp"
@@ -73,6 +74,9 @@ class Contest {
   }
 
  private:
+  template <int>
+  friend class AllScores;
+
   // In a crowd, the favourite's lower bound first sends away every arm too short to reach it.
   void enter() {
     contenders_.clear();
@@ -292,6 +296,35 @@ class Contest {
   const double tolerance_;
   Shortlist& out_;
   int slots_used_ = 0;
+};
+
+template <int D>
+class AllScores final : public LazyScores {
+ public:
+  AllScores(Ladder<D>& ladder, const RowsView& arms, double tolerance)
+      : arms_(arms), contenders_(ladder.contenders), contest_(ladder, arms_, tolerance, unused_) {
+    ladder.screen.run(ladder.known.outer(), arms, 0, unused_);
+    ladder.known.describe(ladder.set);
+    contenders_.clear();
+    for (Index arm = 0; arm < arms.rows(); ++arm) contenders_.push_back(contest_.start(arm));
+  }
+
+  Bracket bracket(Index arm) const override { return contenders_[arm].value; }
+  double estimate(Index arm) const override { return contenders_[arm].estimate; }
+
+  bool refine(Index arm, double) override {
+    Contender& c = contenders_[arm];
+    if (!contest_.open(c)) return false;
+    const Contender nobody = {-1, {}, 0, Stage::kExhausted};
+    contest_.refine(c, nobody);
+    return true;
+  }
+
+ private:
+  RowsView arms_;
+  std::vector<Contender>& contenders_;
+  Shortlist unused_;
+  Contest<D> contest_;
 };
 
 }  // namespace anyglm

@@ -39,6 +39,15 @@ class Lazy final : public LazySublevel {
     if (out.arms.size() > 1) Contest<D>(ladder_, arms, tolerance, out).run();
   }
 
+  std::unique_ptr<LazyScores> scores(const RowsView& arms, Level level, double tolerance) override {
+    ladder_.known.update(level);
+    return std::make_unique<AllScores<D>>(ladder_, arms, tolerance);
+  }
+
+  std::unique_ptr<LazySublevel> sibling() override {
+    return std::make_unique<Lazy>(ladder_.likelihood, ladder_.space);
+  }
+
  private:
   Ladder<D> ladder_;
 };

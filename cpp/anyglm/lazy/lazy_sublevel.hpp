@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 
+#include "anyglm/lazy/lazy_scores.hpp"
 #include "anyglm/lazy/race.hpp"
 #include "anyglm/likelihood/likelihood.hpp"
 #include "anyglm/solve/level.hpp"
@@ -26,6 +27,14 @@ class LazySublevel {
 
   // The arms that may have the largest support value. The set must have a point.
   virtual void shortlist(const RowsView& arms, Level level, double tolerance, Shortlist& out) = 0;
+
+  // Brackets on the support values of all the arms, for rules other than the argmax. The set must
+  // have a point. They last until the next row or the next question to this object.
+  virtual std::unique_ptr<LazyScores> scores(const RowsView& arms, Level level,
+                                             double tolerance) = 0;
+
+  // A solver for another level on the same rows. The two share what does not depend on the level.
+  virtual std::unique_ptr<LazySublevel> sibling() = 0;
 };
 
 }  // namespace anyglm
