@@ -1,6 +1,10 @@
 """`anyglm fit`, from file to answer."""
 
+import gzip
 import json
+import os
+import subprocess
+import sys
 
 import anyglm as ag
 import numpy as np
@@ -170,3 +174,42 @@ def test_clusters_choose_the_asymptotic_method(fit, sales):
     assert report["method"] == "asymptotic" and list(report["levels"]) == ["shop"]
     exact = fit(frame, *MODEL, "--cluster", "user", "--method", "exact", status=1)
     assert "does not apply to clustered rows" in exact
+
+
+@pytest.mark.parametrize(
+    ("cells", "word", "first"),
+    [("1.0 2.0", "2.0", 2), ("1.0 2.0", "2", 2), ("0.25 0.50", "0.5", "0.50"), ("1 01", "1", "1")],
+)
+def test_a_reference_is_spelt_as_in_the_file_or_as_its_number(fit, cells, word, first):
+    text = "yr,y\n" + "".join(f"{cell},1\n" for cell in cells.split())
+    report = fit(text, *MODEL, "--formula", "y ~ yr", "--reference", f"yr={word}", "--json")
+    assert report["levels"]["yr"][0] == first
+
+
+@pytest.mark.parametrize("options", [[], ["--contrast", "shop", "Zürich", "Bern"]])
+def test_dropping_gives_the_clean_result_and_says_so(fit, sales, options):
+    gaps = sales.to_csv(index=False) + "NA,1,1\nBern,?,0\nChur,1,\n"
+    assert "--drop-missing" in fit(gaps, *MODEL, *options, status=1)
+    report = fit(gaps, *MODEL, *options, "--drop-missing", "--json")
+    assert report["terms"] == fit(sales, *MODEL, "--json")["terms"]
+    assert "dropped 3 of 603 rows" in report["warnings"][0]
+
+
+def test_na_becomes_a_level_only_with_a_warning_or_by_name(fit, sales):
+    regions = sales.replace("Genève", "NA")
+    assert (
+        "counts as a level"
+        in fit(regions, *MODEL, "--reference", "shop=Bern", "--json")["warnings"][0]
+    )
+    report = fit(regions, *MODEL, "--reference", "shop=NA", "--drop-missing", "--json")
+    assert (report["n"], report["warnings"]) == (600, [])
+
+
+def test_a_gzipped_pipe_to_an_ascii_terminal(sales):
+    done = subprocess.run(
+        [sys.executable, "-m", "anyglm", "fit", "-", *MODEL],
+        input=gzip.compress(sales.to_csv(index=False).encode()),
+        env=os.environ | {"PYTHONIOENCODING": "ascii"},
+        capture_output=True,
+    )
+    assert b"600 rows" in done.stdout and rb"shop[T.Z\xfcrich]" in done.stdout

@@ -1,6 +1,8 @@
 """anyglm replay, from the file to the report."""
 
+import io
 import json
+import sys
 
 import anyglm as ag
 import numpy as np
@@ -75,6 +77,24 @@ def test_every_policy_runs_and_repeats_itself(run, log):
 def test_thin_evidence_is_pointed_out(run, log):
     status, _, err = run(log[:12].drop(columns="Propensity"))
     assert status == 0 and "too few to trust" in err and "names no propensities" in err
+
+
+@pytest.mark.parametrize("name", ["probability", "Prob. shown", "p", "share"])
+def test_a_column_that_may_hold_propensities_is_named(run, log, name):
+    status, _, err = run(log.drop(columns="Propensity").assign(**{name: [0.9, 0.1] * 900}))
+    assert status == 0 and f"{name!r} holds the chance" in err and "--propensity" in err
+
+
+def test_a_piped_log_is_read_once(run, log, monkeypatch, capsys):
+    expected = run(log)
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(log.to_parquet())))
+    status = main(["replay", "-", "--action", "item", "--reward", "click", "--bound", "6"])
+    assert (status, *capsys.readouterr()) == expected
+
+
+def test_dropped_rows_are_counted(run, log):
+    found = report(run(changed("click", None)(log), "--drop-missing --json"))
+    assert found["rows"] == 1799 and "dropped 1 of 1,800 rows" in found["warnings"][0]
 
 
 def changed(column, value):

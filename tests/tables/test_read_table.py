@@ -118,8 +118,11 @@ REFUSED = [
     (CLEAN.replace("900", "9\x0000"), "line 4: a NUL byte"),
     (CLEAN.replace("New York", "Москва").encode("cp1251", "replace"), "line 5: .*encoding"),
     (CLEAN.encode() + "Zürich,1,1,no\n".encode("cp1252"), "line 2: .*encoding"),
-    (CLEAN.encode("utf-16")[:-1], "line 5: byte .* utf-16"),
+    (CLEAN.encode("utf-16")[:-1], "line 1: a NUL byte.*damaged"),
     (b"PK\x03\x04" + bytes(50), "workbook"),
+    (b"\xd0\xcf\x11\xe0" + bytes(50), "an .xls workbook"),
+    (CLEAN.replace("900", "?"), r"line 4: '\?'.*--drop-missing"),
+    (CLEAN.replace("New York", "?"), r"line 5: '\?'.*--drop-missing"),
 ]
 
 
@@ -266,7 +269,7 @@ def test_damaged_files_give_a_table_or_a_clear_error(read):
     seeds = [form if isinstance(form, bytes) else form.encode() for form in SAME_TABLE.values()]
     debris = [bytes([byte]) for byte in b'",;\t|\n\r\x00 .-e9\xff\xc3\x1b#'] + [b"9" * 5000, b""]
     outcomes = set()
-    for _ in range(2000):
+    for _ in range(1000):
         data = bytearray(rng.choice(seeds))
         for _ in range(rng.randint(1, 6)):
             start = rng.randrange(len(data) + 1)

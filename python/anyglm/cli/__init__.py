@@ -2,17 +2,19 @@
 
 import argparse
 import importlib
+import io
 import os
 import sys
 import warnings
 from collections.abc import Sequence
 
 from anyglm._build_info import __version__
+from anyglm._support.text import printable
 
 COMMANDS: dict[str, str] = {
     "simulate": "compare policies on a simulated bandit: regret, coverage and time",
     "reproduce": "the paper's Figure 1, as a table and a picture",
-    "fit": "fit a regression to a CSV or TSV file, with anytime-valid intervals",
+    "fit": "fit a regression to a table of data, with anytime-valid intervals",
     "replay": "evaluate policies on a log of uniformly random decisions",
 }
 
@@ -32,12 +34,14 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
-    print(f"anyglm: warning: {message}", file=sys.stderr)
+    print(f"anyglm: warning: {printable(str(message))}", file=sys.stderr)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line and return its exit status."""
     args = _parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack a letter of a label
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning

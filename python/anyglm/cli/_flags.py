@@ -4,6 +4,7 @@ import argparse
 
 from anyglm._support.family_table import FAMILIES
 from anyglm.families import Family
+from anyglm.tables.reader import TableFile
 
 
 def add_family_arguments(
@@ -48,3 +49,17 @@ def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
     reading.add_argument("--separator", metavar="CHARACTER", help="between cells; or 'tab'")
     reading.add_argument("--decimal", choices=[".", ","], metavar="MARK", help="'.' or ','")
     reading.add_argument("--encoding", help="such as cp1251 or shift_jis")
+    reading.add_argument("--sheet", metavar="NAME", help="of an Excel workbook")
+    reading.add_argument(
+        "--drop-missing",
+        action="store_true",
+        help="leave out the rows that lack a value in a used column, and say how many",
+    )
+
+
+def open_table(path: str, args: argparse.Namespace, sheet: str | None) -> TableFile:
+    """A file, as those flags describe it."""
+    separator = "\t" if args.separator in ("tab", "\\t") else args.separator
+    return TableFile(
+        path, separator=separator, decimal=args.decimal, encoding=args.encoding, sheet=sheet
+    )

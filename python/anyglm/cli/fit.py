@@ -1,4 +1,4 @@
-"""Fit a regression to a CSV or TSV file, with intervals that stay valid as the file grows."""
+"""Fit a regression to a file of data, with intervals that stay valid as the file grows."""
 
 from __future__ import annotations
 
@@ -8,28 +8,25 @@ import json
 import math
 import sys
 import warnings
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import Any
 
 from anyglm._support.messages import quote, quote_all
-from anyglm.cli import _fit_figure
+from anyglm.cli import _fit_figure, _fit_table
 from anyglm.cli._flags import add_family_arguments, add_reading_arguments, chosen_family
 from anyglm.errors import GuaranteeWarning
 from anyglm.regression import AnytimeGLM, Contrast, Summary, wording
 from anyglm.regression.analysis import METHODS, Method
-from anyglm.regression.columns import Level
 from anyglm.regression.formula import Formula
-from anyglm.tables import read_table
-from anyglm.tables.cells import clean, fold
-from anyglm.tables.numbers import to_python
-
-if TYPE_CHECKING:
-    import pandas as pd
+from anyglm.regression.levels import Level
 
 _Pair = tuple[dict[str, Level], dict[str, Level]]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", help="a CSV or TSV file; rows are increments, not running totals")
+    parser.add_argument(
+        "file",
+        help="CSV, Excel or Parquet, or - for stdin; rows are increments, not running totals",
+    )
 
     model = parser.add_argument_group("model")
     model.add_argument("--formula", required=True, help="such as 'clicked ~ variant + log(price)'")
@@ -99,7 +96,7 @@ def run(args: argparse.Namespace) -> int:
         for category in (UserWarning, UnicodeWarning):
             warnings.simplefilter("always", category)
         warnings.simplefilter("ignore", GuaranteeWarning)  # the summary carries these
-        frame, levels = _read(args, formula)
+        frame, levels = _fit_table.read(args, formula)
         model = AnytimeGLM(
             args.formula,
             family,
@@ -111,7 +108,7 @@ def run(args: argparse.Namespace) -> int:
         )
         model.update(frame, trials=args.trials, exposure=args.exposure, cluster=args.cluster)
         pairs = _pairs(args, levels)
-        at = {column: _value(column, text, levels) for column, text in args.at}
+        at = {column: _fit_table.value(column, text, levels) for column, text in args.at}
         if args.plot is not None:  # first, because a path may refute the model
             labelled = {model.contrast(*pair, at=at, method=method).label: pair for pair in pairs}
             _fit_figure.save_figure(args.plot, model, method, labelled, at)
@@ -125,9 +122,9 @@ def run(args: argparse.Namespace) -> int:
         report = _report(model, args.family, summary, contrasts) | {"warnings": notices}
         print(json.dumps(report, indent=2, allow_nan=False))
     else:
-        _write("\n\n".join(map(str, [summary, *contrasts])), sys.stdout)
+        print("\n\n".join(map(str, [summary, *contrasts])))
     for notice in notices:
-        _write(f"anyglm: warning: {wording.plain(notice)}", sys.stderr)
+        print(f"anyglm: warning: {wording.plain(notice)}", file=sys.stderr)
     return 0
 
 
@@ -149,76 +146,12 @@ def _check_columns(args: argparse.Namespace, formula: Formula) -> None:
             )
 
 
-def _read(
-    args: argparse.Namespace, formula: Formula
-) -> tuple[pd.DataFrame, dict[str, list[Level]]]:
-    """The columns that the model uses, and the levels that occur anywhere in the file."""
-    expressions = [formula.response, *formula.factors]
-    declared = [each.column for each in expressions if each.marked_categorical and each.column]
-    labels = declared + [column for each in expressions for column, _ in each.compared_text]
-    labels += [column for column, _ in args.reference]
-    for column, *values in [*args.contrast, *args.at]:
-        labels += [column for value in values if to_python(value, ".") is None]
-    numbers = [column for each in expressions for column in each.numeric_columns]
-    numbers += [name for name in (formula.response.column, args.trials, args.exposure) if name]
-
-    used = [*formula.response.columns, *formula.predictors]
-    # Read as text, long identifiers keep all their digits.
-    identifiers = [args.cluster] if args.cluster not in (None, *used, *numbers) else []
-
-    frame = read_table(
-        args.file,
-        used + identifiers,
-        numbers=numbers,
-        labels=labels + identifiers,
-        separator="\t" if args.separator in ("tab", "\\t") else args.separator,
-        decimal=args.decimal,
-        encoding=args.encoding,
-    )
-    levels = {
-        name: sorted(set(frame[name].tolist()))
-        for name in frame.columns
-        if name not in identifiers and (name in labels or frame[name].dtype.kind not in "biuf")
-    }
-    for column, text in args.reference:
-        levels[column].sort(key=_value(column, text, levels).__ne__)
-    for column, each in levels.items():
-        if slip := _look_alikes(frame[column], each):
-            if column not in declared:
-                raise ValueError(f"{slip}; spell them alike, or write C(column) if they differ")
-            warnings.warn(f"{slip}; they count as two levels", stacklevel=1)
-    return frame, levels
-
-
-def _look_alikes(cells: pd.Series[Any], levels: list[Level]) -> str | None:
-    """Both "control" and "Control" are more likely a slip than two groups."""
-    spellings: dict[str, Level] = {}
-    for level in levels:
-        other = spellings.setdefault(fold(str(level)), level)
-        if other != level:
-            (first, one), (line, two) = sorted((cells.eq(x).idxmax(), x) for x in (other, level))
-            return (
-                f"line {line}: {quote(two)} in column {quote(cells.name)} "
-                f"looks like {quote(one)} on line {first}"
-            )
-    return None
-
-
-def _value(column: str, text: str, levels: dict[str, list[Level]]) -> Level:
-    """What a word on the command line stands for in a column."""
-    if column not in levels:
-        return float(to_python(text, ".") or text)
-    for level in levels[column]:
-        if str(level) == clean(text):
-            return level
-    raise ValueError(
-        f"column {quote(column)} has no level {quote(text)}; it has {quote_all(levels[column])}"
-    )
-
-
 def _pairs(args: argparse.Namespace, levels: dict[str, list[Level]]) -> list[_Pair]:
     return [
-        ({column: _value(column, first, levels)}, {column: _value(column, second, levels)})
+        (
+            {column: _fit_table.value(column, first, levels)},
+            {column: _fit_table.value(column, second, levels)},
+        )
         for column, first, second in args.contrast
     ]
 
@@ -248,9 +181,3 @@ def _report(
             for each in contrasts
         ],
     }
-
-
-def _write(text: str, stream: TextIO) -> None:
-    """Print, even where the terminal's encoding lacks a letter."""
-    encoding = stream.encoding or "utf-8"
-    print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream)

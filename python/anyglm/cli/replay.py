@@ -1,35 +1,41 @@
-"""Evaluate policies on a CSV or TSV log of uniformly random decisions."""
+"""Evaluate policies on a log of uniformly random decisions."""
 
 from __future__ import annotations
 
 import argparse
 import json
 import math
+import re
 import sys
+import warnings
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from anyglm._support.messages import quote
+from anyglm._support.messages import quote, quote_all
 from anyglm._support.text import align
 from anyglm.cli._benchmark import POLICIES, Benchmark, policy_names
-from anyglm.cli._flags import add_family_arguments, add_reading_arguments, chosen_family
+from anyglm.cli._flags import add_family_arguments, add_reading_arguments, chosen_family, open_table
 from anyglm.cli._logged_arms import LoggedArms
 from anyglm.offline import LogError, Replay, replay
-from anyglm.tables import read_table
-from anyglm.tables.decoding import read_text
+from anyglm.tables.cells import clean, fold
 from anyglm.tables.errors import TableError
-from anyglm.tables.layout import find_layout
+from anyglm.tables.layout import Layout
+from anyglm.tables.source import name_of
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _PROPENSITY_NAMES = ("propensity", "propensity_score", "propensities", "pscore", "action_prob")
+_HINTS_OF_CHANCE = re.compile(r"prob(?!e|l)|propens|chance|likelihood|^p(?:r|i)?\b")
+_FRACTION = re.compile(r"0?[.,]\d*[1-9]\d*")
 _FEW_REWARDS = 10
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", help="a CSV or TSV log with one decision in each row, in order")
+    parser.add_argument(
+        "file", help="a CSV, Excel or Parquet log, or - for stdin; a decision in each row, in order"
+    )
 
     log = parser.add_argument_group("log")
     log.add_argument("--action", required=True, metavar="COLUMN", help="the arm that was shown")
@@ -75,10 +81,15 @@ def run(args: argparse.Namespace) -> int:
         raise ValueError(f"--bound must be positive and finite, got {args.bound}")
     if (args.items is None) != (args.features is None):
         raise ValueError("--items and --features go together: a table, and its columns to use")
-    log, propensity = _read_log(args)
-    items = None
-    if args.items is not None:
-        items = read_table(args.items, [args.action, *args.features], **_reading(args))
+    with warnings.catch_warnings(record=True) as caught:
+        for category in (UserWarning, UnicodeWarning):
+            warnings.simplefilter("always", category)
+        log, propensity, doubts = _read_log(args)
+        items = None
+        if args.items is not None:
+            items = open_table(args.items, args, sheet=None).read(
+                [args.action, *args.features], labels=[args.action], drop_missing=args.drop_missing
+            )
     arms = LoggedArms(log, args.action, args.context, items)
 
     # Some rivals need ||x|| <= 1. Shorter features in a larger ball are the same model.
@@ -102,57 +113,62 @@ def run(args: argparse.Namespace) -> int:
                 seed=args.seed,
             )
         except LogError as error:
-            raise TableError(f"{args.file}: line {log.index[error.row]}: {error.cause}") from None
+            line = log.index[error.row]
+            raise TableError(f"{name_of(args.file)}: line {line}: {error.cause}") from None
 
-    report = _report(arms, results, propensity)
+    report = _report(arms, results, [str(each.message) for each in caught] + doubts)
     print(json.dumps(report, indent=2, allow_nan=False) if args.json else _table(report))
     for notice in report["warnings"]:
         print(f"anyglm: warning: {notice}", file=sys.stderr)
     return 0
 
 
-def _reading(args: argparse.Namespace) -> dict[str, Any]:
-    return {
-        "labels": [args.action],
-        "separator": "\t" if args.separator in ("tab", "\\t") else args.separator,
-        "decimal": args.decimal,
-        "encoding": args.encoding,
-    }
-
-
-def _read_log(args: argparse.Namespace) -> tuple[pd.DataFrame, str | None]:
-    """The log, and the name of its column of propensities if it has one."""
-    columns, reading = [args.action, args.reward, *args.context], _reading(args)
+def _read_log(args: argparse.Namespace) -> tuple[pd.DataFrame, str | None, list[str]]:
+    """The log, the name of its column of propensities, and a warning if it has none."""
+    columns = [args.action, args.reward, *args.context]
     roles = [name.casefold() for name in [*columns, args.propensity] if name is not None]
     if repeated := [name for name in roles if roles.count(name) > 1]:
         raise ValueError(f"column {quote(repeated[0])} is named twice; each can have one role")
-    propensity = args.propensity or _propensity_column(args.file, columns, reading)
+    file = open_table(args.file, args, args.sheet)
+    layout = file.layout(columns)
+    known = (name for name in layout.names if fold(name).replace(" ", "_") in _PROPENSITY_NAMES)
+    propensity = args.propensity or next(known, None)
     numbers = [name for name in (args.reward, propensity) if name is not None]
-    return read_table(args.file, columns, numbers=numbers, **reading), propensity
+    log = file.read(columns, numbers=numbers, labels=[args.action], drop_missing=args.drop_missing)
+    if propensity is not None:
+        return log, propensity, []
+    doubt = "the log names no propensities, so only its actions' counts were checked"
+    if suspects := _possible_propensities(layout, columns):
+        doubt += (
+            f"; if {'one of ' * (len(suspects) > 1)}{quote_all(suspects)} holds the chance of each "
+            "action, give it as --propensity: a log that is not uniform gives a wrong estimate"
+        )
+    return log, None, [doubt]
 
 
-def _propensity_column(path: str, columns: list[str], reading: dict[str, Any]) -> str | None:
-    try:
-        text, _ = read_text(path, reading["encoding"])
-        names = find_layout(text, columns, reading["separator"]).names
-    except ValueError:
-        return None  # read_table says why
-    return next((n for n in names if n.casefold().replace(" ", "_") in _PROPENSITY_NAMES), None)
+def _possible_propensities(layout: Layout, used: list[str]) -> list[str]:
+    """Unused columns that are named as chances, or else those that begin with fractions."""
+    taken = set(map(fold, used))
+    unused = {at: name for at, name in enumerate(layout.names) if fold(name) not in taken}
+    rows = [cells for _, cells in layout.sample if len(cells) >= len(layout.names)]
+    return [name for name in unused.values() if _HINTS_OF_CHANCE.search(fold(name))] or [
+        name
+        for at, name in unused.items()
+        if rows and all(_FRACTION.fullmatch(clean(cells[at])) for cells in rows)
+    ]
 
 
-def _report(arms: LoggedArms, results: dict[str, Replay], propensity: str | None) -> dict[str, Any]:
+def _report(arms: LoggedArms, results: dict[str, Replay], notices: list[str]) -> dict[str, Any]:
     def estimate(reward: float, error: float) -> dict[str, float | None]:
         pairs = ("reward", reward), ("standard_error", error)
         return {name: value if math.isfinite(value) else None for name, value in pairs}
 
-    notices = [
+    thin = [
         f"{name} has a reward in {count} of its {result.matched:,} matched rows, too few to "
         "trust its error or to rank it"
         for name, result in results.items()
         if (count := np.count_nonzero(result.rewards)) < _FEW_REWARDS
     ]
-    if propensity is None:
-        notices.append("the log names no propensities, so only its actions' counts were checked")
     first = next(iter(results.values()))
     return {
         "rows": first.rows,
@@ -163,7 +179,7 @@ def _report(arms: LoggedArms, results: dict[str, Replay], propensity: str | None
             name: {"matched": result.matched, **estimate(result.reward, result.standard_error)}
             for name, result in results.items()
         },
-        "warnings": notices,
+        "warnings": notices + thin,
     }
 
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
 from numbers import Real
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,28 +13,56 @@ from numpy.typing import NDArray
 from anyglm._support.arguments import FloatArray
 from anyglm._support.extras import require
 from anyglm._support.messages import quote, quote_all
+from anyglm.regression.levels import Level as Level
+from anyglm.regression.levels import as_level, positions
 
 if TYPE_CHECKING:
     import pandas as pd
 
-Level: TypeAlias = str | int | float | bool
-Table: TypeAlias = "pd.DataFrame | pd.Series[Any] | Mapping[str, Any]"
+
+class ArrowTable(Protocol):
+    """A table of Polars, pyarrow or any library that speaks Arrow."""
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
+
+
+Table: TypeAlias = "pd.DataFrame | pd.Series[Any] | Mapping[str, Any] | ArrowTable"
+
+
+def is_table(value: object) -> bool:
+    """Whether `Columns` takes this kind of object."""
+    pandas = require("pandas", "data")
+    known = pandas.DataFrame | pandas.Series | Mapping
+    return isinstance(value, known) or hasattr(value, "__arrow_c_stream__")
+
+
+def as_frame(table: Table) -> pd.DataFrame:
+    """A name that occurs twice still does."""
+    pandas = require("pandas", "data")
+    if isinstance(table, pandas.DataFrame):
+        frame = table
+    elif isinstance(table, pandas.Series | Mapping):
+        cells = dict(enumerate(cell for _, cell in table.items()))
+        one_row = all(np.ndim(cell) == 0 for cell in cells.values())
+        frame = pandas.DataFrame([cells] if one_row else cells)
+        frame.columns = pandas.Index(list(table.keys()), tupleize_cols=False)
+    elif is_table(table):
+        frame = require("pyarrow", "data").table(table).to_pandas()
+    else:
+        kind = type(table)
+        raise TypeError(
+            "frame must be a DataFrame of pandas or Polars, an Arrow table or a dict of columns, "
+            f"got {kind.__module__.partition('.')[0]}.{kind.__name__}".replace("builtins.", "")
+            + "; collect() it first" * hasattr(table, "collect")
+        )
+    return cast("pd.DataFrame", frame)
 
 
 class Columns:
     """A DataFrame, a mapping of columns, or one row. Its errors name the row and the value."""
 
     def __init__(self, table: Table) -> None:
-        pandas = require("pandas", "data")
-        if isinstance(table, pandas.Series | Mapping):
-            cells = dict(table.items())
-            one_row = all(np.ndim(cell) == 0 for cell in cells.values())
-            table = pandas.DataFrame([cells] if one_row else cells)
-        elif not isinstance(table, pandas.DataFrame):
-            raise TypeError(
-                f"frame must be a pandas DataFrame or a dict of columns, got {type(table).__name__}"
-            )
-        self._frame: Any = table
+        self._frame: Any = as_frame(table)
 
     def __len__(self) -> int:
         return len(self._frame)
@@ -42,6 +70,14 @@ class Columns:
     @property
     def index(self) -> Any:
         return self._frame.index
+
+    def first_row(self, names: Sequence[str]) -> dict[str, Any]:
+        """The first cell of each of these columns that is there."""
+        return {
+            name: as_level(self._column(name).iloc[0])
+            for name in names
+            if name in self._frame.columns
+        }
 
     def numbers(self, name: str) -> FloatArray:
         """A column of finite numbers or truth values."""
@@ -71,9 +107,8 @@ class Columns:
 
     def codes(self, name: str, levels: Sequence[Level]) -> NDArray[np.intp]:
         """The position of each cell among the declared levels."""
-        found, distinct = self._factorize(name)
-        positions = {level: position for position, level in enumerate(levels)}
-        codes = np.array([positions.get(cell, -1) for cell in distinct], dtype=np.intp)[found]
+        found, distinct = self.factorize(name)
+        codes = np.array(positions(distinct, levels), dtype=np.intp)[found]
         self.refuse(
             codes < 0,
             lambda row: (
@@ -85,7 +120,8 @@ class Columns:
 
     def equals(self, name: str, text: str) -> NDArray[np.bool_]:
         """Which cells of a column hold this text."""
-        found, distinct = self._factorize(name)
+        found, distinct = self.factorize(name)
+        distinct = [as_level(cell) for cell in distinct]
         self.refuse(
             np.array([not isinstance(cell, str) for cell in distinct], dtype=bool)[found],
             lambda row: (
@@ -94,6 +130,14 @@ class Columns:
             ),
         )
         return np.array([cell == text for cell in distinct], dtype=bool)[found]
+
+    def factorize(self, name: str) -> tuple[NDArray[np.intp], list[Any]]:
+        """The position of each cell among the column's distinct values, and those values."""
+        found, distinct = self._column(name).array.factorize()
+        self.refuse(found < 0, lambda _: f"column {quote(name)} has a missing value")
+        return found, list(distinct)
+
+    _factorize = factorize
 
     def refuse(self, faulty: NDArray[np.bool_], cause: Callable[[int], str]) -> None:
         """Raise for the first faulty row, if there is one."""
@@ -116,27 +160,5 @@ class Columns:
             raise ValueError(f"several columns are named {quote(name)}")
         return column
 
-    def _factorize(self, name: str) -> tuple[NDArray[np.intp], list[Any]]:
-        found, distinct = self._column(name).array.factorize()
-        self.refuse(found < 0, lambda _: f"column {quote(name)} has a missing value")
-        return found, list(distinct)
-
     def _refuse_missing(self, name: str, column: Any) -> None:
         self.refuse(column.isna().to_numpy(), lambda _: f"column {quote(name)} has a missing value")
-
-
-def checked_levels(name: str, declared: Iterable[Any]) -> list[Level]:
-    """One column's levels as a list of plain values."""
-    if isinstance(declared, str | set | frozenset) or not isinstance(declared, Iterable):
-        raise TypeError(f"levels[{name!r}] must be a list, with the reference level first")
-    levels = [level.item() if isinstance(level, np.generic) else level for level in declared]
-    for level in levels:
-        if not isinstance(level, str | int | float) or level != level:
-            raise ValueError(f"levels[{name!r}] has {level!r}, which is neither text nor a number")
-    if len(levels) < 2:
-        raise ValueError(
-            f"column {quote(name)} needs at least two levels, got [{quote_all(levels)}]"
-        )
-    if min(len(set(levels)), len(set(map(str, levels)))) < len(levels):
-        raise ValueError(f"levels[{name!r}] repeats a level: {quote_all(levels)}")
-    return levels

@@ -6,8 +6,9 @@ from typing import Any, TypeAlias
 from anyglm._support.arguments import FloatArray
 from anyglm._support.extras import require
 from anyglm._support.messages import quote, quote_all
-from anyglm.regression.columns import Level, Table  # noqa: F401 (named in Side)
+from anyglm.regression.columns import Columns, Table, is_table  # noqa: F401 (named in Side)
 from anyglm.regression.design import Design
+from anyglm.regression.levels import Level, as_level, positions  # noqa: F401 (named in Side)
 
 Side: TypeAlias = "Level | Table"
 
@@ -16,10 +17,10 @@ def compare(
     design: Design, first: Side, second: Side, at: Mapping[str, Any] | None
 ) -> tuple[str, FloatArray]:
     """The label of first minus second, and the difference of their features."""
-    one, other = _as_row(first), _as_row(second)
+    one, other = _as_row(design, first), _as_row(design, second)
     if one is None and other is None:
         column = _column_with(design, first, second)
-        one, other = {column: first}, {column: second}
+        one, other = {column: as_level(first)}, {column: as_level(second)}
     elif one is None or other is None:
         raise TypeError("a contrast is between two levels or two rows, not one of each")
     predictors = design.formula.predictors
@@ -35,18 +36,17 @@ def compare(
     return " vs ".join(sides) + f" at {condition}" * bool(shared), vector
 
 
-def _as_row(side: Any) -> dict[str, Any] | None:
+def _as_row(design: Design, side: Any) -> dict[str, Any] | None:
     pandas = require("pandas", "data")
-    if isinstance(side, pandas.DataFrame):
-        if len(side) != 1:
-            raise ValueError(f"each side of a contrast is one row, got {len(side)}")
-        return dict(side.to_dict("records")[0])
-    if not isinstance(side, pandas.Series | Mapping):
+    if not is_table(side):
         return None
-    for name, value in side.items():
+    for name, value in side.items() if isinstance(side, pandas.Series | Mapping) else ():
         if not pandas.api.types.is_scalar(value):
             raise ValueError(f"each side of a contrast is one row, but {quote(name)} is {value!r}")
-    return dict(side.items())
+    columns = Columns(side)
+    if len(columns) != 1:
+        raise ValueError(f"each side of a contrast is one row, got {len(columns)}")
+    return columns.first_row(design.formula.predictors)
 
 
 def _column_with(design: Design, first: Any, second: Any) -> str:
@@ -54,7 +54,7 @@ def _column_with(design: Design, first: Any, second: Any) -> str:
     found = [
         name
         for name in design.formula.predictors
-        if all(level in design.levels.get(name, ()) for level in (first, second))
+        if name in design.levels and min(positions((first, second), design.levels[name])) >= 0
     ]
     if len(found) != 1:
         raise ValueError(

@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from anyglm._support.arguments import FloatArray
 from anyglm._support.extras import require
 from anyglm._support.messages import quote, quote_all
-from anyglm.regression.columns import Columns, Level, checked_levels
+from anyglm.regression.columns import Columns
 from anyglm.regression.expressions import Expression
 from anyglm.regression.formula import Formula
+from anyglm.regression.levels import Level, checked_levels
 
 _MAX_COEFFICIENTS = 1000
 _MAX_CROSSED = 6  # the time to find a full-rank coding grows exponentially with this

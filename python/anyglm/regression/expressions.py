@@ -6,7 +6,7 @@ each row's features a function of that row alone, which the guarantee needs.
 
 import ast
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -42,9 +42,11 @@ _OPERATORS: dict[type[ast.AST], Callable[..., Any]] = {
     ast.LtE: np.less_equal,
     ast.Gt: np.greater,
     ast.GtE: np.greater_equal,
-    ast.BitAnd: np.logical_and,
-    ast.BitOr: np.logical_or,
-    ast.Invert: np.logical_not,
+}
+_LOGICAL: dict[type[ast.AST], tuple[str, Callable[..., Any]]] = {
+    ast.BitAnd: ("&", np.logical_and),
+    ast.BitOr: ("|", np.logical_or),
+    ast.Invert: ("~", np.logical_not),
 }
 _DATA_DEPENDENT = {
     *("scale", "center", "standardize", "poly", "bs", "cc", "cr", "cs", "lag"),
@@ -55,6 +57,13 @@ _HINTS = {
     "offset": "an offset log(t) is given as the exposure column t",
 }
 _DEEPEST = 100
+
+
+class Alias(NamedTuple):
+    """What an identifier in a formula's source stands for."""
+
+    column: str
+    shown: str  # inside a function, in the names of terms
 
 
 class Expression:
@@ -68,23 +77,23 @@ class Expression:
         compared_text: Each (column, text) of its comparisons, as in `winner == "left"`.
     """
 
-    def __init__(self, source: str, aliases: Mapping[str, str], *, is_name: bool) -> None:
-        """`source` has an identifier for each name in backticks; `aliases` maps them back."""
-        text = aliases.get(source, source)
-        for alias, name in aliases.items() if not is_name else ():
-            text = text.replace(alias, f"`{name}`")
+    def __init__(self, source: str, aliases: Mapping[str, Alias], *, is_name: bool) -> None:
+        """`source` has an identifier for each awkward name; `aliases` maps them back."""
+        self._names = {identifier: alias.column for identifier, alias in aliases.items()}
+        text = self._names.get(source, source)
+        for identifier, alias in aliases.items() if not is_name else ():
+            text = text.replace(identifier, alias.shown)
         self.text = text
         self.column: str | None = text if is_name else None
         self.marked_categorical = False
         self.numeric_columns: list[str] = []
         self.compared_text: list[tuple[str, str]] = []
-        self._aliases = aliases
         self._evaluator: _Evaluator = lambda columns: columns.numbers(text)
         if is_name:
             return
         match ast.parse(source, mode="eval").body:  # formulaic has checked its syntax
             case ast.Call(func=ast.Name("C"), args=[ast.Name(name)], keywords=[]):
-                self.column, self.marked_categorical = self._aliases.get(name, name), True
+                self.column, self.marked_categorical = self._names.get(name, name), True
             case tree:
                 self._evaluator = self._compile(tree, depth=0)
 
@@ -109,7 +118,7 @@ class Expression:
             raise self._refusal("it is nested too deeply")
         match node:
             case ast.Name(name):
-                column = self._aliases.get(name, name)
+                column = self._names.get(name, name)
                 self.numeric_columns.append(column)
                 return lambda columns: columns.numbers(column)
             case ast.Constant(int() | float() as number) if abs(number) < 1e308:
@@ -117,9 +126,13 @@ class Expression:
             case ast.Compare(
                 ast.Name(name), [ast.Eq() | ast.NotEq() as test], [ast.Constant(str() as text)]
             ):
-                column, negate = self._aliases.get(name, name), isinstance(test, ast.NotEq)
+                column, negate = self._names.get(name, name), isinstance(test, ast.NotEq)
                 self.compared_text.append((column, text))
                 return lambda columns: (columns.equals(column, text) ^ negate).astype(np.float64)
+            case ast.UnaryOp(op, operand) if type(op) in _LOGICAL:
+                return self._logic(*_LOGICAL[type(op)], [operand], depth)
+            case ast.BinOp(left, op, right) if type(op) in _LOGICAL:
+                return self._logic(*_LOGICAL[type(op)], [left, right], depth)
             case ast.UnaryOp(op, operand) if type(op) in _OPERATORS:
                 return self._apply(_OPERATORS[type(op)], [operand], depth)
             case ast.BinOp(left, op, right) if type(op) in _OPERATORS:
@@ -135,6 +148,25 @@ class Expression:
         return lambda columns: np.asarray(
             function(*(argument(columns) for argument in arguments)), dtype=np.float64
         )
+
+    def _logic(
+        self, symbol: str, function: Callable[..., Any], nodes: list[ast.expr], depth: int
+    ) -> _Evaluator:
+        """On other numbers than 0 and 1, Python's operator works on bits and so would disagree."""
+        operands = [self._compile(node, depth + 1) for node in nodes]
+
+        def truth(operand: _Evaluator, columns: Columns) -> Any:
+            values = np.broadcast_to(operand(columns), len(columns))
+            columns.refuse(
+                (values != 0) & (values != 1),
+                lambda row: (
+                    f"in {quote(self.text)}, {symbol} takes truth values, not {values[row]:g}; "
+                    "compare first, as in (x > 0) & (z > 0), or take a bit as in flags // 4 % 2"
+                ),
+            )
+            return values
+
+        return lambda columns: 1.0 * function(*(truth(each, columns) for each in operands))
 
     def _function(self, call: ast.Call) -> Callable[..., Any]:
         match call.func:

@@ -6,11 +6,17 @@ from typing import Any
 
 from anyglm._support.extras import require
 from anyglm._support.messages import quote
-from anyglm.regression.expressions import Expression
+from anyglm.regression.expressions import Alias, Expression
 
 _LONGEST_FORMULA = 100_000
 _MOST_PRODUCTS = 5000  # counted before equal ones are merged
-_STRING_OR_QUOTED_NAME = re.compile(r"""("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')|`([^`]*)`""")
+_LETTER = r"(?:(?!\s)[\w\x80-\U0010ffff])"
+_STRING_OR_NAME = re.compile(
+    r"""("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')|`([^`]*)`"""
+    rf"|({_LETTER}+(?:\.{_LETTER}+)*)(\s*\()?"
+)
+# Keywords of Python that mean nothing in a formula, and are likely names of columns.
+_NOUNS = {"break", "class", "from", "global", "pass", "return", "yield"}
 
 
 class Formula:
@@ -23,7 +29,7 @@ class Formula:
         self._expressions: dict[str, Expression] = {}
         if len(text) > _LONGEST_FORMULA:
             raise ValueError(f"formula is longer than the limit of {_LONGEST_FORMULA:,} characters")
-        source, self._aliases = _without_backticks(text)
+        source, self._aliases = _with_aliases(text)
         left, right = _parse(source, text)
         responses = [self._factors(term) for term in left]
         if [len(term) for term in responses] != [1] or responses[0][0].marked_categorical:
@@ -57,24 +63,41 @@ class Formula:
         return tuple(factors)
 
 
-def _without_backticks(text: str) -> tuple[str, dict[str, str]]:
-    """The formula with an identifier for each name in backticks, and the name of each identifier.
+def _with_aliases(text: str) -> tuple[str, dict[str, Alias]]:
+    """The formula with an ASCII identifier for each awkward name, and what each one stands for.
 
-    formulaic's own aliases fail on keywords, and on a name that starts with another.
+    formulaic's own aliases fail on keywords, and on a name that starts with another. It splits a
+    Hindi name at its vowels, and Python reads µ as μ and leaf.len as an attribute.
     """
     prefix = "_column"
     while prefix in text:
         prefix += "_"
     aliases: dict[str, str] = {}
+    in_backticks = set()
 
     def replace(match: re.Match[str]) -> str:
-        string, name = match.groups()
-        if string or (name.isidentifier() and not keyword.iskeyword(name)):
-            return str(string or name)
+        string, quoted, bare, call = match.groups()
+        if string or call or (bare and not _is_awkward(bare)):
+            return match[0]
+        name = bare or quoted
+        if not bare and (not name.isidentifier() or keyword.iskeyword(name)):
+            in_backticks.add(name)
+        elif not bare and name.isascii():
+            return str(name)
         return aliases.setdefault(name, f"{prefix}{len(aliases)}_")
 
-    source = _STRING_OR_QUOTED_NAME.sub(replace, text)
-    return source, {alias: name for name, alias in aliases.items()}
+    source = _STRING_OR_NAME.sub(replace, text)
+    return source, {
+        alias: Alias(name, f"`{name}`" if name in in_backticks else name)
+        for name, alias in aliases.items()
+    }
+
+
+def _is_awkward(word: str) -> bool:
+    """Whether a word outside backticks names a column that a parser would misread."""
+    if not word.replace(".", "_").isidentifier() or word.startswith("np.") or "._" in word:
+        return False
+    return "." in word or not word.isascii() or word in _NOUNS
 
 
 def _parse(source: str, text: str) -> tuple[list[Any], list[Any]]:

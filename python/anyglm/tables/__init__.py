@@ -1,4 +1,4 @@
-"""CSV and TSV files as people and spreadsheets save them."""
+"""CSV, TSV, Excel and Parquet files, as people and programs save them."""
 
 from anyglm.tables.decoding import MAX_FILE_BYTES
 from anyglm.tables.errors import TableError

@@ -2,9 +2,11 @@
 
 import re
 import unicodedata
+import warnings
 from collections import Counter
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -15,13 +17,14 @@ from anyglm.tables.errors import TableError
 from anyglm.tables.numbers import (
     DECIMAL_MARKS,
     is_number,
+    meant_as_numbers,
     required_mark,
     resembles_number,
     to_python,
 )
 
 _MISSING = frozenset(
-    {"", "na", "n/a", "nan", "null", "\\n", "<na>"}
+    {"", "?", "na", "n/a", "nan", "null", "\\n", "<na>"}
     | {"#n/a", "#nv", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
 )
 _TRUTH_WORDS = (
@@ -43,6 +46,11 @@ _MAYBE_GROUPED = re.compile(r" *[+-]?[1-9]\d{0,2}\.\d{3} *")
 _PLAIN_SPACES = str.maketrans("\xa0\u2009\u202f", "   ", "\u200b")
 _PLAIN_PUNCTUATION = str.maketrans("‘’“”–—_", "''\"\"-- ")
 _AS_LABELS = "if the column holds labels, declare it so: C(column) in a formula"
+_DROP = "--drop-missing (drop_missing=True) leaves out such rows"
+# What Windows-1252 makes of other encodings: rare signs, runs of accented letters, UTF-8 pairs.
+_NOT_WESTERN = re.compile(
+    r"[^\x00-\x7fÀ-ÖØ-öø-ÿœŒ\xa0€£°µ–—‘’“”«»…]|[À-ÿ]{3}|[ÂÃ][^\x00-\x7fÀ-ÿ]|[a-z][À-Þ€£°]"
+)
 
 
 def clean(cell: str) -> str:
@@ -58,6 +66,11 @@ def fold(cell: str) -> str:
     return " ".join(words).removesuffix(".")
 
 
+def is_missing(cell: str) -> bool:
+    """Whether a clean cell is empty, or one of the marks that programs write for no value."""
+    return cell.casefold() in _MISSING
+
+
 @dataclass(frozen=True)
 class Column:
     """The cells of one column, joined by NULs, which takes a tenth of the memory of a list."""
@@ -67,7 +80,21 @@ class Column:
     lines: NDArray[np.int64]
     decimal: str | None  # the user's word, which no cell overrules
     customary: Mapping[str, str]  # see numbers.customary_mark
-    complete: bool  # whether a missing value is refused
+    complete: bool  # whether it was asked for by name, so that a missing value is refused
+    guessed: bool  # whether its encoding was
+
+    def missing(self, *, literal: bool) -> NDArray[np.bool_]:
+        """Which cells have no value. If `literal`, NA is a label, except among numbers."""
+        cells = self._cells()
+        distinct = set(cells)
+        marks = set(filter(is_missing, distinct))
+        if literal and not all(map(is_number, distinct - marks)):
+            marks &= {""}
+        return np.array([cell in marks for cell in cells])
+
+    def without(self, dropped: NDArray[np.bool_]) -> "Column":
+        kept = compress(self.joined.split("\x00"), (~dropped).tolist())
+        return replace(self, joined="\x00".join(kept), lines=self.lines[~dropped])
 
     def as_labels(self) -> NDArray[Any]:
         """Text, or integers where that merges no labels but 12 and 12.0."""
@@ -82,18 +109,18 @@ class Column:
         return np.array([cell or None for cell in cells], dtype=object)
 
     def as_values(self, *, allow_text: bool) -> NDArray[Any]:
-        """Numbers if half of the cells resemble numbers, else truth values, else text."""
+        """Numbers if the cells are meant as such, else truth values, else text."""
         if (plain := self._plain_numbers()) is not None:
             return plain
         cells = self._cells()
         counts = Counter(cells)
-        present = [cell for cell in counts if cell.casefold() not in _MISSING]
-        numeric = 2 * sum(counts[cell] for cell in present if resembles_number(cell)) >= sum(
-            counts[cell] for cell in present
-        )
+        present = [cell for cell in counts if not is_missing(cell)]
+        numeric = meant_as_numbers({cell: counts[cell] for cell in present})
+        if allow_text and not self.complete:  # nobody said that it is used, so it may hold anything
+            numeric = numeric and all(map(resembles_number, present))
         truth = _truth_values(present)
         is_text = allow_text and not numeric and len(truth) < len(present)
-        self._check_complete(cells, lambda cell: cell.casefold() in _MISSING, is_text=is_text)
+        self._check_complete(cells, is_missing, is_text=is_text)
 
         values: Mapping[str, object]
         if is_text:
@@ -109,6 +136,22 @@ class Column:
         whole = all(isinstance(value, int) for value in column)
         return np.array(column, dtype=None if whole else np.float64)
 
+    def check_spelling(self, values: NDArray[Any]) -> None:
+        """An encoding that was guessed matters only where it spells a label."""
+        if not self.guessed or values.dtype != object:
+            return
+        accented = [label for label in dict.fromkeys(values) if label and not label.isascii()]
+        advice = "give its encoding (such as --encoding cp1251 or shift_jis), or save it as UTF-8"
+        for label in filter(_NOT_WESTERN.search, accented):
+            raise self.refusal(label, f"is garbled, because the file is not UTF-8; {advice}")
+        if accented:
+            warnings.warn(
+                f"the file is not UTF-8 and was read as Windows-1252; if {quote(accented[0])} on "
+                f"line {self.line_of(accented[0])} is misspelt, {advice}",
+                UnicodeWarning,
+                stacklevel=4,
+            )
+
     def refusal(self, cell: str, cause: str) -> TableError:
         """An error that points at the first such cell."""
         return TableError(
@@ -122,14 +165,16 @@ class Column:
         return [clean(cell) for cell in self.joined.split("\x00")]
 
     def _check_complete(
-        self, cells: list[str], is_missing: Callable[[str], bool], *, is_text: bool = False
+        self, cells: list[str], is_gap: Callable[[str], bool], *, is_text: bool = False
     ) -> None:
-        missing = next(filter(is_missing, dict.fromkeys(cells)), None) if self.complete else None
+        missing = next(filter(is_gap, dict.fromkeys(cells)), None) if self.complete else None
         if missing == "":
-            raise TableError(f"line {self.line_of('')}: column {quote(self.name)} has no value")
+            raise TableError(
+                f"line {self.line_of('')}: column {quote(self.name)} has no value; {_DROP}"
+            )
         if missing is not None:
             hint = "; to keep it as a label, write C(column) in the formula" if is_text else ""
-            raise self.refusal(missing, "marks a missing value" + hint)
+            raise self.refusal(missing, f"marks a missing value; {_DROP}{hint}")
 
     def _plain_numbers(self) -> NDArray[Any] | None:
         """The quick way through a column that a program wrote."""

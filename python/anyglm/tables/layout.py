@@ -1,8 +1,8 @@
-"""Finding the separator and the header."""
+"""Finding the separator, the header, and the rows that are data."""
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from anyglm._support.messages import quote, quote_all
@@ -14,13 +14,20 @@ from anyglm.tables.records import Record, records
 _SEPARATORS = (",", ";", "\t", "|")
 _SEPARATOR_HINT = re.compile(r'"?sep=([^\w"\n])"?[,;\t]*\n', re.IGNORECASE)  # Excel's first line
 _HEADER_LINES = 100
-_SAMPLE_RECORDS = 300
+_NO_HEADER = f"no row of column names in the first {_HEADER_LINES} lines"
+SAMPLE_RECORDS = 300
 _SAMPLE_CHARACTERS = 2**20
+_QUOTED_NAMES = re.compile(r'^[ \t]*"[^"\n]*"(?: [ \t]*"[^"\n]*")+[ \t]*$', re.MULTILINE)
+_TOTALS_LABEL = re.compile(
+    r"(?:(?:\S+ )?(?:sub)?totals?|totale|totaal|sum|summe|gesamt|gesamtergebnis|somme|average"
+    r"|total général|итого|合计|合計|总计|총계|합계)(?: \(.*\))?:?",
+    re.IGNORECASE,
+)
 
 
 class Layout(NamedTuple):
     separator: str
-    header_line: int
+    header_line: int  # 0 in a file that keeps its names apart
     names: list[str]
     preamble: list[Record]  # the records above the header
     sample: list[Record]  # the first records below the header
@@ -44,21 +51,53 @@ def find_layout(text: str, wanted: Sequence[str], separator: str | None) -> Layo
     if separator is None and (hint := _SEPARATOR_HINT.match(text)):
         separator = hint[1]
     head = text[:_SAMPLE_CHARACTERS]
-    candidates = (separator,) if separator else _SEPARATORS
+    # Spaces are also found inside names, so they separate only when quotes or wanted names say so.
+    candidates = (
+        (separator,) if separator else (*_SEPARATORS, *" " * bool(_QUOTED_NAMES.match(head)))
+    )
     samples = {each: _sample(head, each) for each in candidates}
+    quoted = {line for line, raw in enumerate(head.split("\n"), start=1) if raw.startswith('"')}
 
     layouts = [_named_header(each, sample, wanted) for each, sample in samples.items() if wanted]
     if not any(layouts) and not separator and len(wanted) > 1:
-        # Spaces are also found inside names, so they separate only when the wanted names say so.
         layouts = [_named_header(" ", _sample(head, " "), wanted)]
+    layouts = [layout and (_with_row_names(layout, quoted) or layout) for layout in layouts]
     if not any(layouts):
-        layouts = [_first_full_row(each, sample) for each, sample in samples.items()]
+        layouts = [
+            _with_row_names(_layout(each, sample, 0), quoted) or _first_full_row(each, sample)
+            for each, sample in samples.items()
+            if sample
+        ]
     if not any(layouts):
-        next(records(head, candidates[0]), None)  # a broken first record explains itself
-        raise TableError(f"no row of column names in the first {_HEADER_LINES} lines")
+        next(records(text, candidates[0]), None)  # a broken first record explains itself
+        raise TableError(_NO_HEADER)
     best = _best([layout for layout in layouts if layout])
     _refuse_data_above(best)
     return best
+
+
+def sheet_layout(sample: list[Record], wanted: Sequence[str]) -> Layout:
+    """The same for the first records of a sheet, whose cells are already apart."""
+    layout = (wanted and _named_header("", sample, wanted)) or _first_full_row("", sample)
+    if layout is None:
+        raise TableError(_NO_HEADER)
+    _refuse_data_above(layout)
+    return layout
+
+
+def names_all(sample: list[Record], wanted: Sequence[str]) -> bool:
+    return _named_header("", sample, wanted) is not None
+
+
+def data_rows(rows: Iterator[Record], layout: Layout) -> Iterator[Record]:
+    """The data among the records from the header on."""
+    _, header = next(rows)
+    last = None
+    for record in rows:
+        if record[1] != header:  # files that were joined end to end repeat it
+            yield (last := record)
+    if last is not None:
+        _refuse_totals(last, layout)
 
 
 def locate(layout: Layout, wanted: Sequence[str]) -> dict[str, int]:
@@ -69,16 +108,16 @@ def locate(layout: Layout, wanted: Sequence[str]) -> dict[str, int]:
         exact.setdefault(name, []).append(position)
         folded.setdefault(fold(name), []).append(position)
     positions = {}
+    where = f"line {layout.header_line}: " if layout.header_line else ""
     for name in wanted:
         found = exact.get(clean(name)) or folded.get(fold(clean(name)))
         if not found:
             raise TableError(
-                f"line {layout.header_line}: no column is named {quote(name)}; "
-                f"the header has {quote_all(layout.names)}"
+                f"{where}no column is named {quote(name)}; the header has {quote_all(layout.names)}"
             )
         if len(found) > 1:
             raise TableError(
-                f"line {layout.header_line}: columns {found[0] + 1} and {found[1] + 1} "
+                f"{where}columns {found[0] + 1} and {found[1] + 1} "
                 f"are both named {quote(name)}; rename one"
             )
         positions[name] = found[0]
@@ -95,7 +134,7 @@ def _sample(head: str, separator: str) -> list[Record]:
                 line = record[0]
                 if not _SEPARATOR_HINT.fullmatch(separator.join(record[1]) + "\n"):
                     sample.append(record)
-                if len(sample) == _SAMPLE_RECORDS:
+                if len(sample) == SAMPLE_RECORDS:
                     break
             break
         except TableError:
@@ -123,17 +162,38 @@ def _named_header(separator: str, sample: list[Record], wanted: Sequence[str]) -
 
 
 def _first_full_row(separator: str, sample: list[Record]) -> Layout | None:
-    if not sample:
-        return None
     widths = Counter(_filled_width(cells) for _, cells in sample)
     width = max(widths, key=lambda each: (widths[each], each))
+    margins = Counter(len(cells) - _filled_width(cells[::-1]) for _, cells in sample)
+    start = max(margins.most_common(1)[0][0], 1)  # a saved index has no name
     for index, (line, cells) in enumerate(sample):
         if line > _HEADER_LINES or any(is_number(clean(cell)) for cell in cells[width - 1 :]):
             break  # the data have begun
         is_comment = cells[0].startswith("# ")
-        # A saved index has no name, so the first cell may be empty.
-        if _filled_width(cells) >= width and all(map(str.strip, cells[1:width])) and not is_comment:
+        is_full = _filled_width(cells) >= width and all(map(str.strip, cells[start:width]))
+        if is_full and not is_comment:
             return _layout(separator, sample, index)
+    return None
+
+
+def _with_row_names(layout: Layout, quoted: set[int]) -> Layout | None:
+    """R starts each row with a name that has no cell in the header.
+
+    An unquoted separator in every row looks the same, so the names must be quoted, as the header
+    is, or else count the rows.
+    """
+    rows, width = layout.sample, len(layout.names) + 1
+    if len(rows) > 1 and not fits(rows[-1][1], width):
+        rows = rows[:-1]  # the sample may end inside it
+    names = [cells[0] for _, cells in rows]
+    if not all(fits(cells, width) for _, cells in rows) or len(set(names)) < len(names):
+        return None
+    if not any(cells[width - 1].strip() for _, cells in rows):
+        return None
+    are_quoted = quoted >= {layout.header_line, *(line for line, _ in rows)}
+    count_rows = len(rows) > 1 and names == [str(row + 1) for row in range(len(rows))]
+    if are_quoted or (count_rows and layout.separator != ","):
+        return layout._replace(names=["Unnamed: 0", *layout.names])
     return None
 
 
@@ -162,4 +222,25 @@ def _refuse_data_above(layout: Layout) -> None:
             raise TableError(
                 f"line {line} looks like data, but the header is on line {layout.header_line}; "
                 "move the header to the top, or delete the line"
+            )
+
+
+def _refuse_totals(last: Record, layout: Layout) -> None:
+    """A row of totals would count every observation twice."""
+    line, cells = last
+    above = [row for at, row in layout.sample if at < line and len(row) >= len(layout.names)]
+    for position, cell in enumerate(cells[: len(layout.names)]):
+        seen = {clean(row[position]) for row in above}
+        label = clean(cell)
+        if label in seen or not above:
+            continue
+        if _TOTALS_LABEL.fullmatch(label):
+            raise TableError(
+                f"line {line}: {quote(label)} marks a row of totals; "
+                "delete the row, or change that label if it is data"
+            )
+        if position == 0 and not label:
+            raise TableError(
+                f"line {line}: the last row alone has an empty first cell, as a row of totals "
+                "does; delete the row, or fill the cell if it is data"
             )

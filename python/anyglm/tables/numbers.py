@@ -1,7 +1,7 @@
 """Numbers written with a decimal point or a decimal comma, and perhaps grouped in thousands."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 DECIMAL_MARKS = (".", ",")
 
@@ -26,6 +26,11 @@ _DRESSED_NUMBER = re.compile(
     r"(?:[^\W\d_]|[-%‰°$€£¥₹/²³)\"*.]){0,12}"
 )
 
+_DOTTED_PARTS = re.compile(r"\d{1,4}\.\d{1,2}\.\d{1,4}\.?(?: .*)?")  # a date or a version
+# <25, 2nd, 4G: the names of classes. K, M and B are thousands, millions and billions.
+_CLASS_NAME = re.compile(r"[<>].*|\d+(?:st|nd|rd|th)|\d[A-JN-Z]")
+_MOST_CLASSES = 12
+
 
 def to_python(cell: str, decimal: str) -> str | None:
     """The cell as `float` reads it, or None if it is no number under this decimal mark."""
@@ -41,7 +46,23 @@ def is_number(cell: str) -> bool:
 
 def resembles_number(cell: str) -> bool:
     """Whether the cell is a number, perhaps with a unit or a sign that is not read."""
-    return is_number(cell) or _DRESSED_NUMBER.fullmatch(cell) is not None
+    return is_number(cell) or bool(
+        _DRESSED_NUMBER.fullmatch(cell) and not _DOTTED_PARTS.fullmatch(cell)
+    )
+
+
+def meant_as_numbers(counts: Mapping[str, int]) -> bool:
+    """Whether a column holds amounts, well or badly written, given how often each cell occurs.
+
+    It does if half of its cells resemble numbers. But a few kinds of such cell, with no plain
+    number and beside a word or a bound, are labels: control, 5mg and 10mg.
+    """
+    alike = [cell for cell in counts if resembles_number(cell)]
+    if 2 * sum(counts[cell] for cell in alike) < sum(counts.values()):
+        return False
+    if len(alike) > _MOST_CLASSES or any(map(is_number, alike)):
+        return True
+    return len(alike) == len(counts) and not any(map(_CLASS_NAME.fullmatch, alike))
 
 
 def required_mark(cell: str) -> str | None:

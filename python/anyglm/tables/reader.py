@@ -3,33 +3,39 @@
 from __future__ import annotations
 
 import os
-import re
 import warnings
 from collections.abc import Collection, Iterator, Sequence
-from itertools import islice
-from typing import TYPE_CHECKING, Any
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from anyglm._support.extras import require
 from anyglm._support.messages import quote
-from anyglm.tables.cells import Column, clean
-from anyglm.tables.decoding import looks_western, read_text
+from anyglm._support.text import counted
+from anyglm.tables import source
+from anyglm.tables.cells import Column
+from anyglm.tables.delimited import Delimited
 from anyglm.tables.errors import TableError
-from anyglm.tables.layout import Layout, find_layout, fits, locate
-from anyglm.tables.numbers import DECIMAL_MARKS, customary_mark
-from anyglm.tables.records import Record, records
+from anyglm.tables.layout import Layout, locate
+from anyglm.tables.numbers import DECIMAL_MARKS
+from anyglm.tables.parquet import Parquet
+from anyglm.tables.table import Table
+from anyglm.tables.workbook import Workbook
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_BLOCK_RECORDS = 500  # few enough to stay in the cache, and young for the garbage collector
-_TOTALS_LABEL = re.compile(
-    r"(?:(?:\S+ )?(?:sub)?totals?|totale|totaal|sum|summe|gesamt|gesamtergebnis|somme|average"
-    r"|total général|итого|合计|合計|总计|총계|합계)(?: \(.*\))?:?",
-    re.IGNORECASE,
-)
+_OTHER_FORMATS = {
+    b"\xd0\xcf\x11\xe0": "an .xls workbook, or one with a password; save it as .xlsx or CSV",
+    b"%PDF-": "a PDF document; save its data as CSV",
+    b"ARROW1\0": "an Arrow (Feather) file; save its data as Parquet or CSV",
+    b"BZh91AY&SY": "a bzip2 archive; unpack it",
+    b"\xfd7zXZ": "an xz archive; unpack it",
+    b"\x28\xb5\x2f\xfd": "a Zstandard archive; unpack it",
+    b"\x1f\x8b": "a gzip archive inside another; unpack it",
+}
 
 
 def read_table(
@@ -41,11 +47,14 @@ def read_table(
     separator: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
+    sheet: str | None = None,
+    drop_missing: bool = False,
 ) -> pd.DataFrame:
-    """Read a CSV or TSV file, however it was saved. Nothing in it is evaluated.
+    """Read a CSV, TSV, Excel or Parquet file, however it was saved. Nothing in it is evaluated.
 
     Args:
-        path: The file, of at most `MAX_FILE_BYTES`.
+        path: The file, or "-" for standard input. It may be gzipped, and holds at most
+            `MAX_FILE_BYTES` once unpacked. Its kind is told from its content.
         columns: The columns to read, in any letter case. They identify the header, and may have
             no missing value. By default all columns are read, with missing values as NaN.
         numbers: Columns that must hold numbers or truth values.
@@ -53,9 +62,13 @@ def read_table(
         separator: The character between cells. By default it is found from the file.
         decimal: "." or ",". By default it is found from the file.
         encoding: The encoding of a file that has no byte-order mark and is not UTF-8.
+        sheet: The sheet of a workbook. By default the only one, or the only one with `columns`.
+        drop_missing: Leave out each row that lacks a value in a column that is read, and warn of
+            how many there were.
 
     Returns:
-        A DataFrame whose index, named "line", is the line of the file that each row came from.
+        A DataFrame whose index, named "line", is the line of the file that each row came from: the
+        row of a sheet, or of a Parquet file counted from 1.
 
     Raises:
         TableError: The file is no table or is ambiguous. The message names the line and the cause.
@@ -68,110 +81,124 @@ def read_table(
         ...     read_table(path).to_dict("index")
         {4: {'price': 1.5, 'bought': True}, 5: {'price': 1200.0, 'bought': False}}
     """
-    pandas = require("pandas", "data")
     if isinstance(columns, str) or isinstance(numbers, str) or isinstance(labels, str):
         raise TypeError("columns, numbers and labels take a list of names, not one string")
-    if separator is not None and (len(separator) != 1 or separator in '"\r\n\x00'):
-        raise ValueError(f"separator must be one character between cells, got {separator!r}")
-    if decimal is not None and decimal not in DECIMAL_MARKS:
-        raise ValueError(f"decimal must be '.' or ',', got {decimal!r}")
+    file = TableFile(path, separator=separator, decimal=decimal, encoding=encoding, sheet=sheet)
+    return file.read(columns, numbers=numbers, labels=labels, drop_missing=drop_missing)
 
-    try:
-        text, guessed = read_text(path, encoding)
-        wanted = list(dict.fromkeys([*(columns or ()), *numbers, *labels]))
-        layout = find_layout(text, wanted, separator)
+
+class TableFile:
+    """A file that is loaded once, as a pipe must be, so that its header can be seen first."""
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        separator: str | None = None,
+        decimal: str | None = None,
+        encoding: str | None = None,
+        sheet: str | None = None,
+    ) -> None:
+        require("pandas", "data")
+        if separator is not None and (len(separator) != 1 or separator in '"\r\n\x00'):
+            raise ValueError(f"separator must be one character between cells, got {separator!r}")
+        if decimal is not None and decimal not in DECIMAL_MARKS:
+            raise ValueError(f"decimal must be '.' or ',', got {decimal!r}")
+        self.name, self._decimal = source.name_of(path), decimal
+        with self._naming_the_file():
+            self._table = _open(source.read_bytes(path), separator, decimal, encoding, sheet)
+
+    def layout(self, wanted: Sequence[str]) -> Layout:
+        with self._naming_the_file():
+            return self._table.layout(wanted)
+
+    def read(
+        self,
+        columns: Sequence[str] | None,
+        *,
+        numbers: Collection[str] = (),
+        labels: Collection[str] = (),
+        literal: Collection[str] | None = None,
+        drop_missing: bool = False,
+    ) -> pd.DataFrame:
+        """As `read_table`, and only once.
+
+        Of the `labels`, those in `literal` (by default all) keep "NA" even under `drop_missing`.
+        """
+        with self._naming_the_file():
+            lines, found = self._columns(columns, [*numbers, *labels])
+            if drop_missing and found:
+                found = _complete_rows(found, labels if literal is None else literal)
+                lines = found[0].lines
+            values = {}
+            for column in found:
+                if column.name in labels:
+                    values[column.name] = column.as_labels()
+                else:
+                    values[column.name] = column.as_values(allow_text=column.name not in numbers)
+                column.check_spelling(values[column.name])
+        pandas = require("pandas", "data")
+        frame: pd.DataFrame = pandas.DataFrame(values, pandas.Index(lines, name="line"))
+        return frame
+
+    def _columns(
+        self, columns: Sequence[str] | None, declared: list[str]
+    ) -> tuple[NDArray[np.int64], list[Column]]:
+        wanted = list(dict.fromkeys([*(columns or ()), *declared]))
+        layout = self._table.layout(wanted)
         if columns is None:
             renamed = {position: name for name, position in locate(layout, wanted).items()}
             wanted = [renamed.get(position, name) for position, name in enumerate(layout.names)]
-        lines, joined = _gather(text, layout, locate(layout, wanted))
-        del text
-
-        sample = (clean(cell) for _, cells in layout.sample for cell in cells)
-        customary = customary_mark(layout.separator, sample)
-        values = {}
-        for name in wanted:
-            column = Column(name, joined.pop(name), lines, decimal, customary, columns is not None)
-            if name in labels:
-                values[name] = column.as_labels()
-            else:
-                values[name] = column.as_values(allow_text=name not in numbers)
-            if guessed:
-                _check_guessed_encoding(column, values[name])
-    except TableError as error:
-        raise TableError(f"{os.fspath(path)}: {error}") from None
-    frame: pd.DataFrame = pandas.DataFrame(values, index=pandas.Index(lines, name="line"))
-    return frame
-
-
-def _gather(
-    text: str, layout: Layout, positions: dict[str, int]
-) -> tuple[NDArray[np.int64], dict[str, str]]:
-    """The line of each row, and the cells of each wanted column joined by NULs."""
-    rows = _data_rows(text, layout)
-    lines = []
-    pieces: dict[str, list[str]] = {name: [] for name in positions}
-    while block := list(islice(rows, _BLOCK_RECORDS)):
-        lines.append(np.array([line for line, _ in block], dtype=np.int64))
-        for name, position in positions.items():
-            pieces[name].append("\x00".join([cells[position] for _, cells in block]))
-    if not lines:
-        raise TableError(f"line {layout.header_line}: the header has no rows below it")
-    return np.concatenate(lines), {name: "\x00".join(pieces.pop(name)) for name in positions}
-
-
-def _data_rows(text: str, layout: Layout) -> Iterator[Record]:
-    rows = records(text, layout.separator, first_line=layout.header_line)
-    _, header = next(rows)
-    width = len(layout.names)
-    last = None
-    for line, cells in rows:
-        if len(cells) != width and not fits(cells, width):
-            hint = f" (quote any cell that holds {layout.separator!r})" * (len(cells) > width)
-            raise TableError(
-                f"line {line}: {len(cells)} {'cell' if len(cells) == 1 else 'cells'}, but the "
-                f"header on line {layout.header_line} names {width}{hint}: "
-                f"{quote(layout.separator.join(cells))}"
+        positions = locate(layout, wanted)
+        cells = self._table.cells(layout, set(positions.values()))
+        del self._table  # the whole text need not be held beside its columns
+        return cells.lines, [
+            Column(
+                name,
+                cells.joined[position],
+                cells.lines,
+                self._decimal or ("." if position in cells.stored_fractions else None),
+                cells.customary,
+                complete=columns is not None,
+                guessed=cells.guessed,
             )
-        if cells != header:  # files that were joined end to end repeat it
-            yield (last := (line, cells))
-    if last is not None:
-        _refuse_totals(last, layout)
+            for name, position in positions.items()
+        ]
+
+    @contextmanager
+    def _naming_the_file(self) -> Iterator[None]:
+        try:
+            yield
+        except TableError as error:
+            raise TableError(f"{self.name}: {error}") from None
 
 
-def _refuse_totals(last: Record, layout: Layout) -> None:
-    """A row of totals would count every observation twice."""
-    line, cells = last
-    above = [row for at, row in layout.sample if at < line and len(row) >= len(layout.names)]
-    for position, cell in enumerate(cells[: len(layout.names)]):
-        seen = {clean(row[position]) for row in above}
-        label = clean(cell)
-        if label in seen or not above:
-            continue
-        if _TOTALS_LABEL.fullmatch(label):
-            raise TableError(
-                f"line {line}: {quote(label)} marks a row of totals; "
-                "delete the row, or change that label if it is data"
-            )
-        if position == 0 and not label:
-            raise TableError(
-                f"line {line}: the last row alone has an empty first cell, as a row of totals "
-                "does; delete the row, or fill the cell if it is data"
-            )
+def _open(
+    data: bytes, separator: str | None, decimal: str | None, encoding: str | None, sheet: str | None
+) -> Table:
+    if data.startswith(b"PK\x03\x04"):
+        return Workbook(data, sheet, decimal)
+    for signature, kind in _OTHER_FORMATS.items():
+        if data.startswith(signature):
+            raise TableError(f"this is {kind}")
+    if sheet is not None:
+        raise TableError(f"there is no sheet {quote(sheet)}, for this is no workbook")
+    if data.startswith(b"PAR1\x15") or (data.startswith(b"PAR1") and data.endswith(b"\0PAR1")):
+        return Parquet(data, decimal)
+    return Delimited(data, separator, encoding)
 
 
-def _check_guessed_encoding(column: Column, values: NDArray[Any]) -> None:
-    """An encoding that was guessed matters only where it spells a label."""
-    if values.dtype != object:
-        return
-    accented = [label for label in dict.fromkeys(values) if label and not label.isascii()]
-    advice = "give its encoding (such as --encoding cp1251 or shift_jis), or save it as UTF-8"
-    for label in accented:
-        if not looks_western(label):
-            raise column.refusal(label, f"is garbled, because the file is not UTF-8; {advice}")
-    if accented:
-        warnings.warn(
-            f"the file is not UTF-8 and was read as Windows-1252; if {quote(accented[0])} on "
-            f"line {column.line_of(accented[0])} is misspelt, {advice}",
-            UnicodeWarning,
-            stacklevel=3,
-        )
+def _complete_rows(columns: list[Column], literal: Collection[str]) -> list[Column]:
+    gaps = {each.name: each.missing(literal=each.name in literal) for each in columns}
+    dropped: NDArray[np.bool_] = np.any(list(gaps.values()), axis=0)
+    if not dropped.any():
+        return columns
+    counts = ", ".join(f"{gap.sum():,} in {quote(name)}" for name, gap in gaps.items() if gap.any())
+    if dropped.all():
+        raise TableError(f"every row has a missing value ({counts})")
+    warnings.warn(
+        f"dropped {dropped.sum():,} of {counted(len(dropped), 'row')} for a missing value "
+        f"({counts}), the first on line {columns[0].lines[dropped.argmax()]}",
+        stacklevel=4,
+    )
+    return [each.without(dropped) for each in columns]

@@ -1,38 +1,48 @@
 """From text to records: lists of cells that know their line."""
 
-import csv
+import importlib.util
 import io
 import re
 from collections.abc import Iterator
+from functools import cache
 from itertools import chain
+from types import ModuleType
 
 from anyglm.tables.errors import TableError
 
 Record = tuple[int, list[str]]
 
 _BLOCK_CHARACTERS = 2**20
+_QUOTED = r'"[^"]*(?:""[^"]*)*"'
 
 
 def records(text: str, separator: str, first_line: int = 1) -> Iterator[Record]:
     """Each record that is not blank, from `first_line` on, with the line on which it starts."""
-    lines = chain.from_iterable(_blocks(text, _start_of(text, first_line), separator))
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    text = _without_padding(text[_start_of(text, first_line) :], separator)
+    lines = chain.from_iterable(_blocks(text))
+    reader = _csv().reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     line = first_line
     try:
         for cells in reader:
-            following = first_line + reader.line_num
-            if following > line + 1:
-                _refuse_swallowed_rows(line, cells, separator)
             if any(map(str.strip, cells)) and not (len(cells) == 1 and cells[0].startswith("```")):
                 yield line, cells
-            line = following
-    except csv.Error as error:
-        cause = (
-            "a cell is too long, or a quotation mark is never closed"
-            if "field limit" in str(error)
-            else "a quotation mark is not closed at the end of its cell"
-        )
-        raise TableError(f'line {line}: {cause} (inside a quoted cell, write " as "")') from None
+            line = first_line + reader.line_num
+    except _csv().Error:
+        raise TableError(
+            f"line {line}: a quotation mark is not closed at the end of its cell "
+            '(inside a quoted cell, write " as "")'
+        ) from None
+
+
+@cache
+def _csv() -> ModuleType:
+    """Our own instance of Python's CSV parser, whose limit on a cell all its users share."""
+    spec = importlib.util.find_spec("_csv")
+    assert spec is not None and spec.loader is not None
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    module.field_size_limit(2**31 - 1)
+    return module
 
 
 def _start_of(text: str, line: int) -> int:
@@ -42,21 +52,23 @@ def _start_of(text: str, line: int) -> int:
     return start
 
 
-def _blocks(text: str, start: int, separator: str) -> Iterator[io.StringIO]:
+def _without_padding(text: str, separator: str) -> str:
+    """Drop the blanks around quoted cells. Each cell is matched whole, so its inside is kept."""
+    if separator == " ":  # a tab separates as a space does
+        pattern = rf"(?<![^ \t\n])({_QUOTED})(?![^ \t\n])|\t"
+        return re.sub(pattern, lambda match: match[1] or " ", text) if "\t" in text else text
+    blank, edge = " " if separator == "\t" else r"[ \t]", re.escape(separator) + r"\n"
+    if not re.search(rf'"{blank}+(?![^{edge}])', text) and (
+        separator == "\t" or not re.search(r'\t *"', text)
+    ):
+        return text
+    return re.sub(rf"(?<![^{edge}]){blank}*({_QUOTED}){blank}*(?![^{edge}])", r"\1", text)
+
+
+def _blocks(text: str) -> Iterator[io.StringIO]:
     """Whole lines, a block at a time: StringIO takes four bytes a character."""
-    spaces_after_quote = re.compile(rf'" +(?={re.escape(separator)}|$)', re.MULTILINE)
+    start = 0
     while start < len(text):
         end = text.find("\n", start + _BLOCK_CHARACTERS) + 1 or len(text)
-        yield io.StringIO(spaces_after_quote.sub('"', text[start:end]), newline="\n")
+        yield io.StringIO(text[start:end], newline="\n")
         start = end
-
-
-def _refuse_swallowed_rows(line: int, cells: list[str], separator: str) -> None:
-    """Two stray quotation marks in one column make a valid cell of the rows between them."""
-    for cell in cells:
-        breaks = cell.count("\n")
-        if breaks and cell.count(separator) == breaks * (len(cells) - 1):
-            raise TableError(
-                f"line {line}: a quotation mark opens a cell that runs to line {line + breaks} "
-                "and holds whole rows; remove the mark or close it"
-            )

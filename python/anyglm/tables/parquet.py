@@ -1,0 +1,88 @@
+"""A Parquet file, read by pyarrow. Its rows count as lines, from 1."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from anyglm._support.extras import require
+from anyglm.tables.cells import clean
+from anyglm.tables.errors import TableError
+from anyglm.tables.layout import Layout
+from anyglm.tables.source import check_total
+from anyglm.tables.table import Cells, Table, reading, spell
+
+_BATCH_ROWS = 256  # a batch is unpacked before it can be measured
+_CELL_BYTES = 8
+
+
+class Parquet(Table):
+    def __init__(self, data: bytes, decimal: str | None) -> None:
+        self._arrow, self._decimal = require("pyarrow", "data"), decimal
+        with reading("the Parquet file"):
+            source = self._arrow.BufferReader(data)
+            self._file = require("pyarrow.parquet", "data").ParquetFile(source)
+            self._fields = list(self._file.schema_arrow)
+            self._names = [field.name for field in self._fields]
+
+    def layout(self, wanted: Sequence[str]) -> Layout:
+        return Layout("", 0, [clean(name) for name in self._names], [], [])
+
+    def cells(self, layout: Layout, positions: Collection[int]) -> Cells:
+        names = {position: self._names[position] for position in positions}
+        pieces: dict[int, list[str]] = {position: [] for position in names}
+        rows = 0
+        with reading("the Parquet file"):
+            check_total(self._stated_sizes(list(names.values())))
+            check_total(self._text_sizes(list(names.values())))
+            for batch in self._batches(list(names.values())):
+                rows += batch.num_rows
+                for position, name in names.items():
+                    pieces[position].append("\x00".join(self._spelt(batch.column(name))))
+        if not rows:
+            raise TableError("the file has no rows")
+        types, kinds = self._arrow.types, [field.type for field in self._fields]
+        return Cells(
+            np.arange(1, rows + 1, dtype=np.int64),
+            {position: "\x00".join(pieces.pop(position)) for position in names},
+            stored_fractions=[
+                position
+                for position in names
+                if types.is_floating(kinds[position]) or types.is_decimal(kinds[position])
+            ],
+        )
+
+    def _batches(self, names: list[str]) -> Any:
+        return self._file.iter_batches(_BATCH_ROWS, columns=names, use_threads=False)
+
+    def _stated_sizes(self, names: list[str]) -> Iterator[int]:
+        """A run of equal values takes a few bytes in the file, so values are counted as well."""
+        metadata, nested = self._file.metadata, tuple(f"{name}." for name in names)
+        for group in map(metadata.row_group, range(metadata.num_row_groups)):
+            for chunk in map(group.column, range(group.num_columns)):
+                if chunk.path_in_schema in names or chunk.path_in_schema.startswith(nested):
+                    yield max(chunk.total_uncompressed_size, _CELL_BYTES * chunk.num_values)
+
+    def _text_sizes(self, names: list[str]) -> Iterator[int]:
+        """The file stores a repeated text once."""
+        is_plain = self._arrow.types.is_primitive
+        texts = [
+            each.name for each in self._fields if each.name in names and not is_plain(each.type)
+        ]
+        for batch in self._batches(texts) if texts else ():
+            yield sum(self._plain(column).nbytes for column in batch.columns)
+
+    def _plain(self, column: Any) -> Any:
+        return (
+            column.dictionary_decode() if self._arrow.types.is_dictionary(column.type) else column
+        )
+
+    def _spelt(self, column: Any) -> list[str]:
+        column, types = self._plain(column), self._arrow.types
+        if types.is_float32(column.type) or types.is_decimal(column.type):
+            # By way of its shortest digits, so that 0.1 stays 0.1.
+            column = column.cast(self._arrow.string()).cast(self._arrow.float64())
+        values = column.to_pylist()
+        if types.is_binary(column.type):  # older writers do not mark text as such
+            values = [each and each.decode(errors="backslashreplace") or "" for each in values]
+        return [spell(value, self._decimal) for value in values]

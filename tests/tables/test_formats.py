@@ -1,0 +1,188 @@
+"""Parquet, Excel, gzip and standard input give the CSV file's table, within the same limit."""
+
+import datetime
+import decimal
+import gzip
+import io
+import random
+import subprocess
+import sys
+import zipfile
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from anyglm.tables import MAX_FILE_BYTES, TableError, decoding, read_table
+
+TABLE = {
+    "city": ["Zürich", "São Paulo", "Zürich"],
+    "price": [1.234, 0.1 + 0.2, 5e-7],
+    "visitors": [1200, 13000, 900],
+    "bought": [True, False, False],
+    "day": ["2024-01-31", "2024-02-01", "2024-02-02"],
+}
+FRAME = pd.DataFrame(TABLE).assign(day=lambda frame: pd.to_datetime(frame["day"]))
+CSV = FRAME.to_csv(index=False).encode()
+
+
+def written(write, *args, **options):
+    write(*args, file := io.BytesIO(), **options)
+    return file.getvalue()
+
+
+def workbook(**sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        sheet.sheet_state = "hidden" if title == "hidden" else "visible"
+        for row in rows:
+            sheet.append(row)
+    return written(book.save)
+
+
+def parquet(**columns):
+    return written(pq.write_table, pa.table(columns))
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, *args, **options):
+        (tmp_path / "table").write_bytes(content)
+        return read_table(tmp_path / "table", *args, **options)
+
+    return read
+
+
+FILES = {
+    "gzip": gzip.compress(CSV),
+    "two gzip members": gzip.compress(CSV[:50]) + gzip.compress(CSV[50:]),
+    "gzip of UTF-16": gzip.compress(CSV.decode().encode("utf-16")),
+    "parquet": written(FRAME.to_parquet),
+    "categories": written(FRAME.astype({"city": "category"}).to_parquet, row_group_size=2),
+    "polars": written(pl.from_pandas(FRAME).cast({"day": pl.Date}).write_parquet),
+    "xlsx": written(FRAME.to_excel, index=False),
+    "xlsx, off the corner": written(FRAME.to_excel, index=False, startrow=3, startcol=2),
+}
+
+
+@pytest.mark.parametrize("piped", [False, True])
+@pytest.mark.parametrize("form", FILES)
+def test_every_format_gives_the_clean_table(read, monkeypatch, form, piped):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(FILES[form])))
+    found = read_table("-", list(TABLE)) if piped else read(FILES[form], list(TABLE))
+    expected = read(CSV)
+    pd.testing.assert_frame_equal(found.set_axis(expected.index), expected, rtol=1e-15, atol=0)
+    assert list(read(FILES[form]))[-5:] == list(TABLE)
+
+
+def test_a_sheet_is_read_as_people_lay_it_out(read):
+    rows = [["May sales"], [], ["Shop", "Price"], ["A", 1.234, None, "a note"], ["B\nC", "2"], []]
+    found = read(workbook(Sales=[*rows, ["D", 3]], Empty=[], hidden=rows), ["shop", "price"])
+    assert found.to_dict() == {"shop": {4: "A", 5: "B\nC", 7: "D"}, "price": {4: 1.234, 5: 2, 7: 3}}
+    for last, message in [
+        (["Total", 3.234], "line 7: 'Total'"),
+        (["D", "#DIV/0!"], "line 7: '#DIV/0!'"),
+        (["D", "=1+1"], "line 7: column 'price' has no value"),  # it was never calculated
+    ]:
+        with pytest.raises(TableError, match=message):
+            read(workbook(Sales=[*rows, last]), ["shop", "price"])
+
+
+@pytest.mark.parametrize("make", [lambda x: workbook(a=zip(["x", *x])), lambda x: parquet(x=x)])
+def test_a_stored_number_needs_no_decimal_mark_but_text_does(read, make):
+    for mark in (None, ".", ","):
+        assert read(make([1.234, 5.0]), decimal=mark)["x"].tolist() == [1.234, 5]
+    with pytest.raises(TableError, match="ambiguous"):
+        read(make(["1.234", "5"]))
+    assert read(make(["1.234", "5"]), decimal=",")["x"].tolist() == [1234, 5]
+
+
+def test_the_sheet_is_found_by_its_columns_or_its_name(read):
+    content = workbook(Notes=[["about"], ["text"]], May=[["x"], [1]], June=[["x", "y"], [2, 3]])
+    assert read(content, ["y"])["y"].tolist() == [3]
+    assert read(content, ["x"], sheet="May")["x"].tolist() == [1]
+    with pytest.raises(TableError, match="'May', 'June' all have these columns.*--sheet"):
+        read(content, ["x"])
+    with pytest.raises(TableError, match="no sheet is named 'July'.*'Notes'"):
+        read(content, sheet="July")
+    with pytest.raises(TableError, match="no workbook"):
+        read(CSV, sheet="May")
+
+
+def test_parquet_types(read):
+    content = parquet(
+        single=pa.array([0.1, 0.2], pa.float32()),
+        money=[decimal.Decimal("1.250"), decimal.Decimal("2.000")],
+        large=[2**60 + 1, 1],
+        raw=[b"A", b"B"],
+        time=[datetime.datetime(2024, 1, 1, 9, 30), None],
+        nested=[[1, 2], []],
+    )
+    assert read(content).iloc[0].tolist()[:5] == [0.1, 1.25, 2**60 + 1, "A", "2024-01-01 09:30:00"]
+    with pytest.raises(TableError, match="line 2: column 'time' has no value"):
+        read(content, ["time"])
+    with pytest.raises(TableError, match="table: no column is named 'x'"):
+        read(content, ["x"])
+
+
+@pytest.mark.parametrize("form", ["gzip", "parquet", "xlsx"])
+def test_a_damaged_file_gives_a_table_or_a_clear_error(read, form):
+    rng = random.Random(0)
+    with pytest.raises(TableError, match="damaged|cannot be read"):
+        read(FILES[form][:-20])
+    for _ in range(100):
+        data = bytearray(FILES[form])
+        data[rng.randrange(len(data))] = rng.randrange(256)
+        try:
+            assert len(read(bytes(data), ["price"])) <= 3
+        except TableError as error:
+            assert str(error).isprintable()
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: gzip.compress(b"x\n" + b"1\n" * 600_000),
+        lambda: parquet(x=np.zeros(200_000)),
+        lambda: parquet(x=["word " * 2000] * 200),
+        lambda: parquet(x=pa.array(["word " * 2000] * 200).dictionary_encode()),
+        lambda: workbook(a=[["x"], *[["word " * 2000]] * 200]),
+        lambda: workbook(a=[["x"], *[{1: 1, 16_000: 1}] * 20]),
+    ],
+)
+def test_the_limit_holds_after_unpacking(read, monkeypatch, make):
+    monkeypatch.setattr(decoding, "MAX_FILE_BYTES", 2**20)
+    assert len(content := make()) < 2**16
+    with pytest.raises(TableError, match="larger than the limit .* once unpacked"):
+        read(content)
+
+
+CAPPED = """
+import resource, sys
+import pandas, anyglm as ag
+ag.tables.decoding.MAX_FILE_BYTES = 2**28
+used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (used + 2**27, used + 2**27))
+for path in sys.argv[1:]:
+    try:
+        ag.read_table(path)
+    except ag.tables.TableError as error:
+        print(error)
+"""
+
+
+@pytest.mark.capped
+@pytest.mark.skipif(sys.platform != "linux", reason="it uses /proc and resource limits")
+def test_an_archive_past_the_limit_is_refused_in_little_memory(tmp_path):
+    packed, book = tmp_path / "table.csv.gz", tmp_path / "table.xlsx"
+    packed.write_bytes(gzip.compress(b"\n" * 2**22) * (8 * MAX_FILE_BYTES // 2**22))
+    with zipfile.ZipFile(book, "w") as archive:
+        archive.writestr("xl/workbook.xml", "")
+        archive.infolist()[0].file_size = MAX_FILE_BYTES + 1
+    done = subprocess.run([sys.executable, "-c", CAPPED, packed, book], capture_output=True)
+    assert done.stdout.count(b"once unpacked") == 2, done.stderr
