@@ -96,3 +96,15 @@ def test_a_row_is_kept_when_the_policy_itself_raises_keyboard_interrupt():
         service.feedback.release()
     del service.update
     assert service.feedback.release() == len(service.rewards) == 2
+
+
+def test_a_select_that_is_interrupted_at_its_end_holds_no_decision(monkeypatch):
+    def interrupted(arm, ticket):
+        raise KeyboardInterrupt
+
+    service = Service(0.0)
+    service.run(2)
+    monkeypatch.setattr("anyglm.delayed.Decision", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        service.feedback.select([[1.0]])
+    assert service.feedback.pending == 2

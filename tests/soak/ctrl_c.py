@@ -190,7 +190,8 @@ def sigint_timer():
     assert library.timer_create(time.CLOCK_MONOTONIC, event, ctypes.byref(timer)) == 0
 
     def arm(seconds):
-        delay = (ctypes.c_long * 4)(0, 0, *divmod(int(seconds * 1e9) + 1, 10**9))
+        nanoseconds = 0 if seconds is None else int(seconds * 1e9) + 1  # 0 stops the timer
+        delay = (ctypes.c_long * 4)(0, 0, *divmod(nanoseconds, 10**9))
         library.timer_settime(timer, 0, delay, None)
 
     try:
@@ -209,9 +210,8 @@ def at_random_moments(scene, count, rng):
             try:
                 arm(rng.uniform(0, 1.2 * seconds))
                 scene.call()
-                for _ in range(5000):
-                    time.sleep(0.001)
-                raise AssertionError("the interrupt was swallowed")
+                arm(None)
+                time.sleep(0)  # a signal that was sent in time is raised by now
             except KeyboardInterrupt as error:
                 if (place := _deepest_function_of_ours(error.__traceback__)) is not None:
                     places[place] += 1

@@ -28,11 +28,14 @@ class Encoded(NamedTuple):
 
 def encode(root: Any) -> Encoded:
     encoder = _Encoder()
-    with uninterrupted(), contextlib.ExitStack() as held:  # Ctrl-C could leave a lock held
+    with contextlib.ExitStack() as held:
         # A row is either waiting or in the policy, so the two must be read at one moment.
-        for queue in sorted(_queues(root), key=id):
-            held.enter_context(queue._lock)
-        node = encoder.value(root, "the object", 0, None)
+        with uninterrupted():  # Ctrl-C inside the stack's own code could leave a lock held
+            for queue in sorted(_queues(root), key=id):
+                held.enter_context(queue._lock)
+        node = encoder.value(root, "the object", 0, None)  # it may first fit a large batch
+        with uninterrupted():
+            held.close()
     index = {"functions": list(encoder.functions), "objects": encoder.objects, "root": node}
     return Encoded(index, encoder.arrays, encoder.functions)
 
