@@ -90,6 +90,8 @@ void bind_model(py::module_& module) {
   py::class_<Family, std::shared_ptr<Family>>(module, "Family")
       .def_property_readonly("dispersion", &Family::dispersion)
       .def_property_readonly("self_concordance", &Family::self_concordance)
+      .def_property_readonly("known_dispersion", &Family::known_dispersion)
+      .def("require_dispersion", &Family::require_dispersion)
       .def("derivative", derivative)
       .def("variance", variance);
 #define ANYGLM_FAMILY(name, ...) module.def(#name, make_##name);

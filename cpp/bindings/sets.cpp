@@ -2,6 +2,7 @@
 #include "anyglm/sets/ellipsoidal_set.hpp"
 #include "anyglm/sets/likelihood_ratio_set.hpp"
 #include "anyglm/sets/mixture_set.hpp"
+#include "anyglm/sets/unknown_variance_set.hpp"
 #include "bindings/bindings.hpp"
 
 namespace anyglm::bindings {
@@ -109,6 +110,16 @@ auto paper_constructor() {
   });
 }
 
+template <class Set>
+void bind_mixture(py::module_& module, const char* name) {
+  py::class_<Set, SublevelSet, std::shared_ptr<Set>>(module, name)
+      .def(py::init([](std::shared_ptr<Family> family, std::shared_ptr<Space> space, double delta,
+                       double tolerance, std::optional<double> prior_scale) {
+        return std::make_shared<Set>(SetSettings{family, space, delta, tolerance}, prior_scale);
+      }))
+      .def("prior_scale", &Set::prior_scale);
+}
+
 }  // namespace
 
 void bind_sets(py::module_& module) {
@@ -163,13 +174,8 @@ void bind_sets(py::module_& module) {
       .def("matrix", [](EllipsoidalSet& set) {
         return to_array(locked(set, [&] { return set.quadratic().hessian; }));
       });
-  py::class_<MixtureSet, SublevelSet, std::shared_ptr<MixtureSet>>(module, "MixtureSet")
-      .def(py::init([](std::shared_ptr<Family> family, std::shared_ptr<Space> space, double delta,
-                       double tolerance, std::optional<double> prior_scale) {
-        return std::make_shared<MixtureSet>(SetSettings{family, space, delta, tolerance},
-                                            prior_scale);
-      }))
-      .def("prior_scale", &MixtureSet::prior_scale);
+  bind_mixture<MixtureSet>(module, "MixtureSet");
+  bind_mixture<UnknownVarianceSet>(module, "UnknownVarianceSet");
 }
 
 }  // namespace anyglm::bindings

@@ -79,6 +79,7 @@ class Bandit:
     ) -> None:
         if not isinstance(family, Family):
             raise TypeError(f"family must be a family such as Bernoulli(), got {family!r}")
+        family._native.require_dispersion("Bandit")
         self._family = family
         self._theta = theta if isinstance(theta, RandomDirection) else _checked_theta(theta)
         self._arms = _checked_arms(arms, self.dim)

@@ -1,7 +1,7 @@
 """What all confidence sets can do."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar
+from typing import Any, ClassVar, Literal, TypeVar
 
 from numpy.typing import ArrayLike
 
@@ -53,8 +53,12 @@ class ConfidenceSet(Learner[NativeSet]):
     (-1.66, -0.11, False)
     """
 
+    _estimates_dispersion: ClassVar[bool] = False
+
     def _common(self) -> tuple[_core.Family, _core.Space, float, float]:
         """The leading arguments of every native set."""
+        if not self._estimates_dispersion:
+            self.family._native.require_dispersion(type(self).__name__)
         return self.family._native, self.space._native, self.delta, self.tolerance
 
     @property

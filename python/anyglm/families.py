@@ -19,6 +19,10 @@ class Facts(NamedTuple):
     needs_parameter: bool = False
     counts: bool = False  # responses are whole numbers, as a rule
     bounded: bool = False  # by the exposure, which is then a number of trials
+    positive: bool = False  # responses are above zero
+    has_units: bool = False  # z is in the response's units
+    kurtosis: float = 1.0  # a score's excess kurtosis is at most this over its information
+    remedy: str = ""  # for overdispersion, a family that would do
 
 
 class Family(Value[_core.Family]):
@@ -33,6 +37,7 @@ class Family(Value[_core.Family]):
     @property
     def dispersion(self) -> float:
         """g, which divides the loss. With a canonical link, `variance` is g times `slope`."""
+        self._native.require_dispersion("dispersion")
         return self._native.dispersion
 
     @property
@@ -54,6 +59,7 @@ class Family(Value[_core.Family]):
 
     def variance(self, z: ArrayLike) -> FloatArray:
         """The variance of one response."""
+        self._native.require_dispersion("variance")
         return self._native.variance(as_array("z", z))[()]
 
     def _derivative(self, order: int, z: ArrayLike) -> FloatArray:
@@ -79,26 +85,34 @@ class Bernoulli(Family):
 
 
 class Gaussian(Family):
-    """Real responses, with mean z and known standard deviation `sigma`.
+    """Real responses, with mean z and standard deviation `sigma`.
 
-    With exposure w, the response is the sum of w observations.
+    With exposure w, the response is the sum of w observations. With `sigma=None` the variance is
+    unknown: `MixtureSet`, `OFUMix` and `AnytimeGLM` then allow for it exactly, if the noise is
+    normal with one variance, and whatever needs a sigma refuses the family.
 
     >>> Gaussian(sigma=0.5).dispersion
     0.25
     """
 
-    _facts = Facts("gaussian", "mean", parameter="sigma")
+    _facts = Facts(
+        "gaussian", "mean", parameter="sigma", has_units=True, remedy="Gaussian(sigma=None)"
+    )
 
-    def __init__(self, sigma: float = 1.0) -> None:
-        self._configure(sigma=as_float("sigma", sigma))
+    def __init__(self, sigma: float | None = 1.0) -> None:
+        self._configure(sigma=None if sigma is None else as_float("sigma", sigma))
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}(sigma={self.sigma!r})"
 
     def _build(self) -> _core.Family:
         return _core.gaussian(self.sigma)
 
     @property
-    def sigma(self) -> float:
-        """The standard deviation of one response."""
-        return float(self._settings["sigma"])
+    def sigma(self) -> float | None:
+        """The standard deviation of one response, or None if it is unknown."""
+        sigma: float | None = self._settings["sigma"]
+        return sigma
 
 
 class Poisson(Family):
@@ -108,7 +122,9 @@ class Poisson(Family):
     1.0
     """
 
-    _facts = Facts("poisson", "log rate", "rate ratio", counts=True)
+    _facts = Facts(
+        "poisson", "log rate", "rate ratio", counts=True, remedy="NegativeBinomial(shape)"
+    )
 
     def __init__(self) -> None:
         self._configure()

@@ -15,7 +15,16 @@ class Gamma(Family):
     0.25
     """
 
-    _facts = Facts("gamma", "log mean", "ratio of means", "shape", needs_parameter=True)
+    _facts = Facts(
+        "gamma",
+        "log mean",
+        "ratio of means",
+        "shape",
+        needs_parameter=True,
+        positive=True,
+        kurtosis=6.0,
+        remedy="a smaller shape",
+    )
 
     def __init__(self, shape: float) -> None:
         self._configure(shape=as_float("shape", shape))

@@ -16,7 +16,14 @@ class NegativeBinomial(Family):
     """
 
     _facts = Facts(
-        "negative-binomial", "log rate", "rate ratio", "shape", needs_parameter=True, counts=True
+        "negative-binomial",
+        "log rate",
+        "rate ratio",
+        "shape",
+        needs_parameter=True,
+        counts=True,
+        kurtosis=6.0,
+        remedy="a smaller shape",
     )
 
     def __init__(self, shape: float) -> None:

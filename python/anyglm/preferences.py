@@ -136,6 +136,7 @@ def next_pairs(
     pairs = table.pairs(candidates)
 
     mle, family = confidence_set.mle, confidence_set.family
+    family._native.require_dispersion("choosing pairs")
     curvatures, axes = np.linalg.eigh(confidence_set.hessian(mle))
     # In these coordinates x' (H + ridge I)^-1 x is a squared distance.
     centred = table.features - table.features.mean(axis=0)

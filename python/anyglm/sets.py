@@ -110,15 +110,17 @@ class EllipsoidalSet(ConfidenceSet[_core.EllipsoidalSet]):
         return self._native.matrix()
 
 
-class MixtureSet(SublevelSet[_core.MixtureSet]):
+class MixtureSet(SublevelSet[_core.MixtureSet | _core.UnknownVarianceSet]):
     """Usually the tightest of the three sets, with their guarantee: a bound on a normal mixture.
 
     Args:
-        family: the distribution of the responses; self-concordant on the whole line.
+        family: the distribution of the responses; self-concordant on the whole line. It may be
+            `Gaussian(sigma=None)`; `loss` is then half the sum of squared residuals.
         space: the parameter space, which must hold the true parameter.
         delta: the chance of ever losing the true parameter.
         prior_scale: the standard deviation of each coefficient under the mixture's prior; by
             default ``S / sqrt(d)``. Any value fixed in advance is valid; it affects width alone.
+            With `Gaussian(sigma=None)` it is in units of sigma, and 2 by default.
         tolerance: the accuracy of bounds, on the scale of x.theta.
 
     >>> import anyglm as ag
@@ -127,6 +129,8 @@ class MixtureSet(SublevelSet[_core.MixtureSet]):
     >>> round(cs.lower([1.0]), 2), round(cs.upper([1.0]), 2)
     (-0.38, 0.34)
     """
+
+    _estimates_dispersion = True
 
     def __init__(
         self,
@@ -141,9 +145,9 @@ class MixtureSet(SublevelSet[_core.MixtureSet]):
             family=family, space=space, delta=delta, prior_scale=prior_scale, tolerance=tolerance
         )
 
-    def _build(self) -> _core.MixtureSet:
-        scale = self._settings["prior_scale"]
-        return _core.MixtureSet(
+    def _build(self) -> _core.MixtureSet | _core.UnknownVarianceSet:
+        scale, known = self._settings["prior_scale"], self.family._native.known_dispersion
+        return (_core.MixtureSet if known else _core.UnknownVarianceSet)(
             *self._common(), None if scale is None else as_float("prior_scale", scale)
         )
 

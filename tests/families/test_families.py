@@ -40,7 +40,7 @@ def test_families_are_values(family):
     assert family != ag.Gaussian(3.0)
 
 
-@each("sigma", [0, -1.0, np.nan, np.inf, 1e-200, 1e200, "1", None])
+@each("sigma", [0, -1.0, np.nan, np.inf, 1e-200, 1e200, "1"])
 def test_a_bad_sigma_is_refused(sigma):
     with pytest.raises((ValueError, TypeError), match="sigma"):
         ag.Gaussian(sigma)

@@ -20,6 +20,11 @@ double Family::require_self_concordance(const char* user) const {
   return *self_concordance();
 }
 
+void Family::require_dispersion(const char* user) const {
+  if (known_dispersion()) return;
+  fail(user, " needs a known sigma: Gaussian(sigma=None) is for MixtureSet, OFUMix and AnytimeGLM");
+}
+
 double Family::log_partition(double z) const {
   double value;
   evaluate(&z, 1, &value, nullptr, nullptr);

@@ -26,6 +26,7 @@ class Family {
     double dispersion;                       // g
     std::optional<double> self_concordance;  // R, with |m'''| <= R m''
     bool whole_line;                         // m is finite for every z
+    bool known_dispersion = true;            // if not, g = 1 stands in for it
   };
 
   struct Mapping {
@@ -48,6 +49,7 @@ class Family {
   double dispersion() const { return traits_.dispersion; }
   const std::optional<double>& self_concordance() const { return traits_.self_concordance; }
   bool whole_line() const { return traits_.whole_line; }
+  bool known_dispersion() const { return traits_.known_dispersion; }
 
   bool is_custom() const { return !term(); }
   bool is_quadratic() const { return quadratic_; }
@@ -56,6 +58,9 @@ class Family {
 
   // R, or an error that says `user` needs it.
   double require_self_concordance(const char* user) const;
+
+  // An error that says `user` needs g, if it is unknown.
+  void require_dispersion(const char* user) const;
 
   // Writes the log-partition, the mean mu and mu' at each z. Any output may be null.
   virtual void evaluate(const double* z, Index count, double* log_partition, double* mean,

@@ -36,8 +36,9 @@ const SquareTerm kSquareTerm;
 
 class Gaussian final : public CanonicalFamily {
  public:
-  explicit Gaussian(double sigma)
-      : CanonicalFamily({"Gaussian", &kSquareTerm, square(sigma), 0.0, true}), sigma_(sigma) {}
+  explicit Gaussian(double sigma, bool known)
+      : CanonicalFamily({"Gaussian", &kSquareTerm, square(sigma), 0.0, true, known}),
+        sigma_(sigma) {}
 
   void evaluate(const double* z, Index count, double* m, double* mean,
                 double* slope) const override {
@@ -48,6 +49,7 @@ class Gaussian final : public CanonicalFamily {
   double cancelling_size(TermRow) const override { return 0; }  // a sum of squares
 
   double sample(double, double mean, std::uint64_t noise) const override {
+    require_dispersion("drawing a response");
     return mean + sigma_ * Random(noise).normal();
   }
 
@@ -59,9 +61,9 @@ class Gaussian final : public CanonicalFamily {
 
 const Term& square_term() { return kSquareTerm; }
 
-std::shared_ptr<Family> make_gaussian(double sigma) {
-  check_positive("sigma", sigma);
-  return std::make_shared<Gaussian>(sigma);
+std::shared_ptr<Family> make_gaussian(std::optional<double> sigma) {
+  if (sigma) check_positive("sigma", *sigma);
+  return std::make_shared<Gaussian>(sigma.value_or(1), sigma.has_value());
 }
 
 }  // namespace anyglm

@@ -6,6 +6,7 @@ namespace anyglm {
 
 ConfidenceSet::ConfidenceSet(SetSettings settings)
     : settings_(std::move(settings)), likelihood_(settings_.family, dim()) {
+  if (!settings_.estimates_dispersion) family().require_dispersion("this set");
   check_delta(delta());
   if (!(tolerance() >= 1e-10 && tolerance() <= 1)) {
     fail("tolerance must lie between 1e-10 and 1, got ", tolerance());

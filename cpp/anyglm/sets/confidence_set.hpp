@@ -15,6 +15,7 @@ struct SetSettings {
   SpacePtr space;
   double delta;
   double tolerance = kDefaultTolerance;
+  bool estimates_dispersion = false;  // only such a set may take a family that does not know it
 };
 
 // No method takes the lock, and only `update` checks its arguments: callers do both.

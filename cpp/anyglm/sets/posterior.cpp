@@ -181,9 +181,15 @@ void Posterior::archive(Archive& archive) {
 }
 
 double gaussian_mixture_bound(const Likelihood& likelihood, double prior_variance) {
+  const RidgeParts parts =
+      gaussian_ridge_parts(likelihood, prior_variance, Expansion<kAnyDim>(likelihood.dim()), 1e-11);
+  return parts.least + parts.half_log_det + parts.log_det_error;
+}
+
+RidgeParts gaussian_ridge_parts(const Likelihood& likelihood, double prior_variance,
+                                Expansion<kAnyDim> point, double enough) {
   const Index dim = likelihood.dim();
   const PenalizedLoss<kAnyDim> objective(likelihood, 1 / prior_variance);
-  Expansion<kAnyDim> point(dim);
   objective.evaluate(point);
   // Rounding may have lowered the Hessian; raising it keeps the determinant on the wide side.
   point.hessian.diagonal() *= 1 + point.hessian_error + kEpsilon * double(dim * dim);
@@ -199,12 +205,12 @@ double gaussian_mixture_bound(const Likelihood& likelihood, double prior_varianc
   Vector step;
   for (int steps = 0; steps < 30; ++steps) {
     system.solve(point.gradient, step);
-    if (point.gradient.dot(step) < 1e-11 + point.loss_error) break;
+    if (point.gradient.dot(step) < enough + point.loss_error) break;
     point.theta -= step;
     objective.evaluate(point);
     least = std::min(least, point.loss_bracket().upper);
   }
-  return least + (log_det + log_prior) / 2 + 1e-13 * (std::abs(log_det) + std::abs(log_prior));
+  return {least, (log_det + log_prior) / 2, 1e-13 * (std::abs(log_det) + std::abs(log_prior))};
 }
 
 }  // namespace anyglm

@@ -57,4 +57,12 @@ class Posterior {
 // min of (L + ||theta||^2 / 2v) + log det(I + v H) / 2.
 double gaussian_mixture_bound(const Likelihood& likelihood, double prior_variance);
 
+// Its two terms. The first is rounded up, and may be off by `enough` more.
+struct RidgeParts {
+  double least, half_log_det, log_det_error;
+};
+// `point` is at the origin, and need not be evaluated yet.
+RidgeParts gaussian_ridge_parts(const Likelihood& likelihood, double prior_variance,
+                                Expansion<kAnyDim> point, double enough);
+
 }  // namespace anyglm

@@ -79,7 +79,6 @@ void SublevelSet::shortlist(const RowsView& arms, Shortlist& out) {
 }
 
 double SublevelSet::p_value(const VectorView& x, double value, Alternative alternative) {
-  const double bound = level().given(fit().least_loss).upper;
   const double estimate = x.dot(fit().point.theta);
   // L is convex, so its least value on a plane is that over the side away from the MLE.
   const bool greater = alternative == Alternative::kGreater ||
@@ -92,7 +91,12 @@ double SublevelSet::p_value(const VectorView& x, double value, Alternative alter
                         : std::max(least, least_loss_below(likelihood_, space(), sign / length * x,
                                                            sign / length * value));
   }
-  return std::min(1.0, std::exp(bound - least + std::log(delta())));
+  return p_value_at(least);
+}
+
+double SublevelSet::p_value_at(double least_loss) {
+  const double bound = level().given(fit().least_loss).upper;
+  return std::min(1.0, std::exp(bound - least_loss + std::log(delta())));
 }
 
 }  // namespace anyglm

@@ -20,13 +20,16 @@ class SublevelSet : public ConfidenceSet {
   Maximum maximize(const VectorView& x) override;
   void shortlist(const RowsView& arms, Shortlist& out) override;
 
-  // min(1, delta exp(U - least loss under the null)). U is log(1/delta) plus a part free of delta,
-  // so this is the least delta whose set would exclude the whole null.
+  // The least delta whose set would exclude the whole null.
   virtual double p_value(const VectorView& x, double value, Alternative alternative);
 
  protected:
   // U, less the likelihood's offset, once every row is in the likelihood.
   virtual Level level() = 0;
+
+  // The p-value of a null with this least loss. By default U is log(1/delta) plus a part free of
+  // delta, so it is min(1, delta exp(U - least loss)).
+  virtual double p_value_at(double least_loss);
 
  private:
   LazySublevel& lazy();

@@ -72,6 +72,8 @@ class Greedy(Rival[_core.Policy]):
     array([0.5, 0. ])
     """
 
+    _needs_dispersion = False
+
     def __init__(self, family: Family, space: Space) -> None:
         self._configure(family=family, space=space)
 
@@ -87,6 +89,8 @@ class Uniform(Rival[_core.Policy]):
     >>> sorted({policy.select([[1.0], [0.0], [-1.0]]) for _ in range(50)})
     [0, 1, 2]
     """
+
+    _needs_dispersion = False
 
     def __init__(self, family: Family, space: Space, *, seed: Seed = None) -> None:
         self._configure(family=family, space=space)

@@ -124,7 +124,7 @@ class Asymptotic:
             return Mixture(np.sqrt(variance), gain, freedom)
 
         enough = (errors.events >= MIN_EVENTS) | facts.has_units  # Student's t suits a mean
-        unmeasured = (errors.freedom == 0) & facts.known_variance & (self._exact is not None)
+        unmeasured = (errors.freedom == 0) & fitted.known_variance & (self._exact is not None)
         floored = facts.counts & (errors.freedom > 0) & (errors.freedom < _FEW_FREEDOM)
         return _Plan(
             mixture(errors.variance, errors.freedom, enough),

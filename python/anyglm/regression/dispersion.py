@@ -12,24 +12,24 @@ _CHECKING_FREEDOM = 30  # with fewer, three times the family's variance would go
 def can_check_variance(fitted: Fitted) -> bool:
     """False if results rest on the family's variance, and the rows could not refute it."""
     count = len(fitted.rows.response)
-    needless = count == 0 or fitted.single_trials or not fitted.facts.known_variance
+    needless = count == 0 or fitted.single_trials or not fitted.known_variance
     return needless or count - len(fitted.mle) >= _CHECKING_FREEDOM
 
 
 def overdispersion(fitted: Fitted) -> float | None:
     """Pearson's dispersion, if it is both large and far beyond chance."""
-    facts, count = fitted.facts, len(fitted.rows.response)
+    count = len(fitted.rows.response)
     freedom = count - len(fitted.mle)
-    if freedom <= 0 or fitted.single_trials or not facts.known_variance:
+    if freedom <= 0 or fitted.single_trials or not fitted.known_variance:
         return None
     with np.errstate(all="ignore"):
-        squares = fitted.scores**2 * facts.dispersion
-        expected = fitted.information * facts.dispersion
+        squares = fitted.scores**2 * fitted.dispersion
+        expected = fitted.information * fitted.dispersion
         # The floor keeps one event in a row that expects next to none from deciding alone.
         unit = np.maximum(expected, expected.mean() / 10)
         total = (expected / unit).sum()
         ratio = (squares / unit).sum() / total * count / freedom
-        variances = (2 * expected + facts.kurtosis) * expected  # of the squares, at most
+        variances = (2 * expected + fitted.facts.kurtosis) * expected  # of the squares, at most
         spread = np.sqrt((variances / unit**2).sum() * count / freedom) / total
     # Wilson and Hilferty's cube root makes a chi-square with few degrees of freedom near normal.
     is_clear = ratio > _LEAST_RATIO and 3 * (np.cbrt(ratio) - 1) > _LEAST_Z_SCORE * spread

@@ -79,11 +79,12 @@ def find_doubts(fitted: Fitted, numbered: Mapping[str, int]) -> Iterator[Doubt]:
             "sign of an effect. It must cover all coefficients together, with the intercept.",
         )
     if independent and (ratio := overdispersion(fitted)):
+        remedy = f", and so does {fitted.facts.remedy}" if fitted.facts.remedy else ""
         yield Doubt(
             "overdispersion",
             f"The responses are overdispersed: they vary {ratio:.1f} times as much as the "
             "family allows, so the exact intervals are not guaranteed. The asymptotic method "
-            f"allows for this. {fitted.facts.remedy}".strip(),
+            f"allows for this{remedy}.",
             only="exact",
         )
     if looks_like_rates(fitted):

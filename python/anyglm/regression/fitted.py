@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from anyglm._support.arguments import FloatArray
-from anyglm.regression.family_facts import Facts, facts_of
+from anyglm.families import Facts
 from anyglm.regression.rows import Rows
 from anyglm.sets import MixtureSet
 
@@ -20,9 +20,18 @@ class Fitted:
     bound: float
     effect_size: float | None
 
-    @cached_property
+    @property
     def facts(self) -> Facts:
-        return facts_of(self.set.family)
+        return self.set.family._facts
+
+    @property
+    def known_variance(self) -> bool:
+        return self.set.family._native.known_dispersion
+
+    @property
+    def dispersion(self) -> float:
+        """What the set's loss is divided by: 1 if the variance is unknown."""
+        return self.set.family._native.dispersion
 
     @cached_property
     def mle(self) -> FloatArray:
@@ -41,13 +50,14 @@ class Fitted:
     @cached_property
     def single_trials(self) -> bool:
         """One trial cannot vary more than its mean allows."""
-        return self.facts.has_trials and self.rows.exposure.max(initial=0) <= 1
+        return self.facts.bounded and self.rows.exposure.max(initial=0) <= 1
 
     @cached_property
     def _row_terms(self) -> tuple[FloatArray, FloatArray]:
         family, rows = self.set.family, self.rows
         with np.errstate(all="ignore"):
             z = rows.features @ self.mle
-            weight = self.facts.score_weight(z)
+            slope, variance = family.slope(z), family._native.variance(z)
+            weight = np.where(variance > 0, slope / variance, 1 / self.dispersion)
             residuals = rows.response - rows.exposure * family.mean(z)
-            return weight * residuals, weight * rows.exposure * family.slope(z)
+            return weight * residuals, weight * rows.exposure * slope

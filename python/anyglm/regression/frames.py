@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from anyglm._support.extras import require
+from anyglm.families import Family
 from anyglm.regression import wording
 from anyglm.regression.analysis import METHODS, Method
-from anyglm.regression.family_facts import Facts
 from anyglm.regression.intervals import Intervals
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ _ASYMPTOTIC_ONLY = ("standard_error", "degrees_of_freedom")
 
 
 def interval_frame(
-    parts: Sequence[Intervals], facts: Facts, method: Method, details: bool, index: Any = None
+    parts: Sequence[Intervals], family: Family, method: Method, details: bool, index: Any = None
 ) -> pd.DataFrame:
     """The parts, one below the other, on the linear scale."""
     columns = {
@@ -30,12 +30,12 @@ def interval_frame(
     hidden = () if method == "asymptotic" else _ASYMPTOTIC_ONLY
     shown = {name: columns[name] for name in (columns if details else ENDS) if name not in hidden}
     table: pd.DataFrame = require("pandas", "data").DataFrame(shown, index=index)
-    table.attrs["scale"] = facts.scale
+    table.attrs["scale"] = family._facts.scale
 
-    # pandas prints this in the corner. Exact results on counts always rest on the family.
+    # pandas prints this in the corner. An exact result mentions only a declared parameter.
     remarks = [] if method == "exact" else [METHODS[method].label]
-    if columns["variance_assumed"].any() and (remarks or not facts.counts):
-        remarks.append(f"rests on {wording.assumption(facts.name)}")
+    if columns["variance_assumed"].any() and (remarks or family._facts.parameter):
+        remarks.append(f"rests on {wording.assumption(family)}")
     if columns["inexact"].any():
         remarks.append("inexact")
     table.columns.name = "; ".join(remarks) or None

@@ -28,7 +28,6 @@ from anyglm.regression.contrast import Contrast
 from anyglm.regression.design import Design
 from anyglm.regression.doubts import Doubt, as_categories, drift, refuted_kinds
 from anyglm.regression.exact import NEEDS_INDEPENDENCE
-from anyglm.regression.family_facts import facts_of
 from anyglm.regression.fitted import Fitted
 from anyglm.regression.formula import Formula
 from anyglm.regression.frames import ENDS, interval_frame
@@ -56,7 +55,8 @@ class AnytimeGLM:
         delta: The chance of ever being wrong.
         levels: The levels of each categorical column, the reference first.
         prior_scale: The typical size of a coefficient; by default `bound / sqrt(d)`. It affects
-            the width of the exact intervals, never their validity.
+            the width of the exact intervals, never their validity. With `Gaussian(sigma=None)` it
+            is in units of sigma.
         effect_size: The size of effect that the asymptotic method is tuned for. By default it is
             tuned for each contrast in a way that does not depend on units.
 
@@ -197,7 +197,7 @@ class AnytimeGLM:
 
         The intercept's row holds the odds or the rate itself, at the reference levels.
         """
-        ratio_name = facts_of(self._family).ratio_name
+        ratio_name = self._family._facts.ratio
         if ratio_name is None:
             raise ValueError(wording.NO_RATIOS)
         with self._lock, self._look() as analysis, np.errstate(over="ignore"):
@@ -236,7 +236,6 @@ class AnytimeGLM:
                 if each.touches(vector, found["approximate"])
             ]
             slopes = [name for name, position in analysis.numbered.items() if vector[position]]
-        facts = analysis.fitted.facts
         fell_back = method == "asymptotic" and not found["approximate"]
         return Contrast(
             label=label,
@@ -244,10 +243,10 @@ class AnytimeGLM:
             value=float(value),
             alternative=alternative,
             delta=self._delta,
-            ratio_name=facts.ratio_name,
+            ratio_name=self._family._facts.ratio,
             doubts=tuple(dict.fromkeys(each.kind for each in doubts)),
-            scale=facts.contrast_scale,
-            rests_on=wording.assumption(facts.name) if found.pop("variance_assumed") else None,
+            scale=wording.contrast_scale(self._family),
+            rests_on=wording.assumption(self._family) if found.pop("variance_assumed") else None,
             notes=tuple(
                 f"Column {quote(name)} is read as a number, so this comes from one slope through "
                 f"all its values. {as_categories(name)}"
@@ -276,7 +275,7 @@ class AnytimeGLM:
         distinct, positions = np.unique(self._design.matrix(columns), axis=0, return_inverse=True)
         with self._lock, self._look() as analysis:
             intervals = analysis.intervals(distinct, method)
-        table = interval_frame([intervals], facts_of(self._family), method, details)
+        table = interval_frame([intervals], self._family, method, details)
         if scale == "mean":
             table.attrs["scale"] = "mean"
         for name in ENDS if scale == "mean" else ():
@@ -316,11 +315,10 @@ class AnytimeGLM:
                 replay.update(new.features, new.response, exposure=new.exposure)
             intervals = self._analyse(replay, rows.between(0, stop)).intervals(vector[None], method)
             ends.append(intervals)
-        facts = facts_of(self._family)
-        table = interval_frame(ends, facts, method, details=False)
+        table = interval_frame(ends, self._family, method, details=False)
         table.insert(0, "n", counts)
         if second is not None:
-            table.attrs["scale"] = facts.contrast_scale
+            table.attrs["scale"] = wording.contrast_scale(self._family)
         with self._lock, self._look():
             self._refuted = sorted({*self._refuted, *refuted_kinds(ends)})
         return table
@@ -329,19 +327,19 @@ class AnytimeGLM:
         """A table to print or to show in a notebook. It marks each end that `bound` has set."""
         with self._lock, self._look() as analysis:
             table = self._term_table(analysis, method, details=True)
-            facts, clusters = analysis.fitted.facts, analysis.fitted.rows.clusters()
+            facts, clusters = self._family._facts, analysis.fitted.rows.clusters()
             size = counted(self.n, "row")
             if clusters is not None:
                 size += f" in {counted(len(clusters.starts), 'cluster')}"
             heading = (
                 self.formula,
-                f"{facts.name}, {size}, bound {self._bound:g}",
+                f"{wording.family_name(self._family)}, {size}, bound {self._bound:g}",
                 f"{wording.confidence(self._delta)} anytime intervals, {METHODS[method].label}; "
                 f"coefficients of the {facts.scale}",
             )
             doubts = tuple(each.text for each in self._doubts(analysis))
-        rests_on = wording.assumption(facts.name) if table["variance_assumed"].any() else None
-        return Summary(heading, table, doubts, method, facts.ratio_name, facts.scale, rests_on)
+        rests_on = wording.assumption(self._family) if table["variance_assumed"].any() else None
+        return Summary(heading, table, doubts, method, facts.ratio, facts.scale, rests_on)
 
     def __repr__(self) -> str:
         return f"<AnytimeGLM {self.formula!r}, {self._family!r}, bound={self._bound:g}, n={self.n}>"
@@ -422,7 +420,7 @@ class AnytimeGLM:
         vectors = np.eye(len(self.terms))
         index = require("pandas", "data").Index(self.terms, name="term")
         intervals = analysis.intervals(vectors, method)
-        table = interval_frame([intervals], analysis.fitted.facts, method, details, index)
+        table = interval_frame([intervals], self._family, method, details, index)
         if details:
             table["p_value"] = analysis.p_values(vectors, method, 0.0, "two-sided")
         return table

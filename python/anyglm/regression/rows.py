@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from anyglm._support.arguments import FloatArray
 from anyglm._support.messages import quote
-from anyglm.families import Bernoulli, Family, Poisson
+from anyglm.families import Family
 from anyglm.regression.columns import Columns
 from anyglm.regression.design import Design
 
@@ -76,9 +76,12 @@ def read_rows(
     # The set checks these too, but knows neither the columns' names nor the file's lines.
     columns.refuse(exposure < 0, lambda row: f"{over(row)}, which is negative")
     columns.refuse((exposure == 0) & (response != 0), lambda row: f"{has(row)}, but {over(row)}")
-    if isinstance(family, Bernoulli | Poisson):
+    if family._facts.positive:
+        faulty = (response <= 0) & (exposure > 0)
+        columns.refuse(faulty, lambda row: f"{has(row)}, which is not positive")
+    if family._facts.counts:
         columns.refuse(response < 0, lambda row: f"{has(row)}, which is negative")
-    if isinstance(family, Bernoulli):
+    if family._facts.bounded:
         columns.refuse(
             response > exposure,
             lambda row: (

@@ -21,7 +21,7 @@ from anyglm.regression.fitted import Fitted
 # The textbook variance (HC0 for rows, CR1 for clusters) stands unless leverage adds more than this.
 _ROW_SLACK, _CLUSTER_SLACK = 0.01, 0.1
 _SATURATED = 1e-6  # a unit with less than this of 1 - h is fitted exactly
-_SMALL_LEVERAGE = 0.01
+_SMALL_LEVERAGE = 0.03
 _ROUNDING = 1e-11  # residuals below this share of the responses measure only the solver
 _RANK_TOLERANCE = 1e-11
 _BLOCK_CELLS = 2**21
@@ -63,7 +63,7 @@ class Sandwich:
         self._rounding = _ROUNDING**2
         if fitted.facts.has_units:
             sizes = fitted.rows.response**2 / fitted.rows.exposure
-            self._rounding *= sizes.mean() / fitted.facts.dispersion
+            self._rounding *= sizes.mean() / fitted.dispersion
 
     def errors(self, contrasts: FloatArray) -> Errors:
         blocks = _blocks(len(contrasts), len(self._features))
@@ -94,7 +94,7 @@ class Sandwich:
         variance[(variance <= modelled * self._rounding) | (freedom == 0)] = np.nan
         sizes = np.abs(influence)
         third = (row_shares * sizes).sum(axis=1)
-        events = self._fitted.facts.dispersion * modelled * (modelled / third) ** 2
+        events = self._fitted.dispersion * modelled * (modelled / third) ** 2
         units = (modelled**1.5 / (shares * np.sqrt(shares)).sum(axis=1)) ** 2
         known = np.where(self._identified(contrasts), 1, np.nan)
         return Errors(
@@ -125,8 +125,8 @@ class Sandwich:
             whitened = self._whitened(self._clusters.rows_of(cluster))
             influence = directions @ whitened.T
             absorbed = ((influence @ whitened) ** 2).sum(axis=1)
-            leverage[:, cluster] = np.nan_to_num(absorbed / (influence**2).sum(axis=1))
-        return leverage
+            leverage[:, cluster] = absorbed / (influence**2).sum(axis=1)
+        return np.nan_to_num(leverage)  # 0 for a cluster that has no influence
 
     def _identified(self, contrasts: FloatArray) -> NDArray[np.bool_]:
         scaled = contrasts / self._scale

@@ -55,7 +55,7 @@ def departs_from_line(fitted: Fitted, column: FloatArray) -> bool:
                 return False
         # The largest of three variances: the group's own, all groups' pooled, and the family's.
         dispersion = np.nansum(centred**2 / information) / freedom if freedom > 0 else 0.0
-        if fitted.facts.counts or (freedom <= 0 and fitted.facts.known_variance):
+        if fitted.facts.counts or (freedom <= 0 and fitted.known_variance):
             dispersion = max(dispersion, 1.0)
         elif freedom <= 0 or dispersion < 1e-20 * np.mean(fitted.rows.response**2):
             return False

@@ -3,6 +3,7 @@
 import math
 
 from anyglm._support.text import printable
+from anyglm.families import Family
 
 BOUND_MARK = "*"
 BOUND_LEGEND = f"{BOUND_MARK} This end is set by `bound`, not by the data alone."
@@ -28,8 +29,22 @@ def probability(value: float) -> str:
     return "-" if math.isnan(value) else f"{value:.3g}"
 
 
-def assumption(family: str) -> str:
-    return f"the family's variance ({family})"
+def family_name(family: Family) -> str:
+    """With its parameter, on which results depend."""
+    name, parameter = type(family).__name__, family._facts.parameter
+    if parameter is None:
+        return name
+    value = getattr(family, parameter)
+    return f"{name} with {parameter} " + ("unknown" if value is None else f"= {value:g}")
+
+
+def assumption(family: Family) -> str:
+    return f"the family's variance ({family_name(family)})"
+
+
+def contrast_scale(family: Family) -> str:
+    facts = family._facts
+    return f"log {facts.ratio}" if facts.ratio else f"difference in {facts.scale}"
 
 
 def confidence(delta: float) -> str:
