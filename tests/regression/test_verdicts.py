@@ -177,3 +177,21 @@ def test_an_inexact_solve_shows_in_every_report():
     assert "inexact" in str(summary) and "inexact" in str(model.conf_int())
     result = model.contrast({"x": 1}, {"x": 0})
     assert result.inexact and "inexact" in str(result)
+
+
+@pytest.mark.parametrize("sigma", [None, 1.6])
+def test_a_small_noisy_arm_withholds_the_exact_verdict_alone(sigma):
+    rng = np.random.default_rng(7)
+    arm = np.where(np.arange(4000) % 20, "A", "B")
+    even = {"v": arm, "y": 3 * (arm == "B") + rng.normal(size=4000)}
+    assert fit(even, ag.Gaussian(sigma)).contrast("B", "A").significant
+    model = fit(even | {"y": even["y"] + (arm == "B") * rng.normal(0, 5, 4000)}, ag.Gaussian(sigma))
+    with pytest.warns(ag.GuaranteeWarning, match="noise differs between rows"):
+        assert model.contrast("B", "A").doubts == ("unequal variances",)
+    assert model.contrast("B", "A", method="asymptotic").significant
+
+
+@METHODS
+def test_equal_results_are_equal(method):
+    model = fit({"v": ["A", "B"], "y": [100, 180]}, ag.Poisson())
+    assert model.contrast("B", "A", method=method) == model.contrast("B", "A", method=method)

@@ -14,6 +14,7 @@ from anyglm._support.messages import quote, quote_all
 from anyglm.cli import _fit_figure, _fit_table
 from anyglm.cli._flags import add_family_arguments, add_reading_arguments, chosen_family
 from anyglm.errors import GuaranteeWarning
+from anyglm.families import Gaussian
 from anyglm.regression import AnytimeGLM, Contrast, Summary, wording
 from anyglm.regression.analysis import METHODS, Method
 from anyglm.regression.formula import Formula
@@ -30,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     model = parser.add_argument_group("model")
     model.add_argument("--formula", required=True, help="such as 'clicked ~ variant + log(price)'")
-    add_family_arguments(model, None, sigma="the noise's largest size; default 1")
+    add_family_arguments(model, None, sigma="the noise's largest size; estimated by default")
     model.add_argument(
         "--bound",
         required=True,
@@ -87,6 +88,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     formula, family = Formula(args.formula), chosen_family(args)
+    if args.sigma is None and family._facts.parameter == "sigma":
+        family = Gaussian(sigma=None)
     _check_columns(args, formula)
     method: Method = args.method or ("exact" if args.cluster is None else "asymptotic")
     if args.plot is not None:
@@ -165,9 +168,11 @@ def _report(
             for name, value in fields.items()
         }
 
+    parameter = model.family._facts.parameter
     return {
         "formula": model.formula,
         "family": family,
+        **({parameter: getattr(model.family, parameter)} if parameter else {}),
         "bound": model.bound,
         "delta": model.delta,
         "method": summary.method,

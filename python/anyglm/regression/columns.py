@@ -137,8 +137,6 @@ class Columns:
         self.refuse(found < 0, lambda _: f"column {quote(name)} has a missing value")
         return found, list(distinct)
 
-    _factorize = factorize
-
     def refuse(self, faulty: NDArray[np.bool_], cause: Callable[[int], str]) -> None:
         """Raise for the first faulty row, if there is one."""
         if not faulty.any():

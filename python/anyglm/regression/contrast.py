@@ -21,12 +21,12 @@ class Contrast:
         lower_set_by_bound, upper_set_by_bound: Whether the model's `bound` limits that end.
         approximate: Whether the asymptotic method gave this result.
         ratio_name: What `ratio` is, such as "odds ratio"; None for a family that has none.
-        doubts: Which of "empty", "boundary", "overdispersion", "rate", "nonlinear" and "drift"
-            put this result in doubt. The model's `GuaranteeWarning` explains each.
+        doubts: Which of "empty", "boundary", "overdispersion", "unequal variances", "rate",
+            "nonlinear" and "drift" put this result in doubt. A `GuaranteeWarning` explains each.
         scale: What `estimate`, the ends and `value` are, such as "log odds ratio".
         rests_on: An assumption about the variance that the rows are too few to check, or None.
         inexact: Whether the solver fell short of its tolerance. The interval is still valid.
-        standard_error, degrees_of_freedom: Those of the asymptotic method, or else NaN.
+        standard_error, degrees_of_freedom: Those of the asymptotic method, or else None.
         notes: Remarks on how the question was read.
         method: The label of the method that gave this result.
 
@@ -55,8 +55,8 @@ class Contrast:
     scale: str = "difference"
     rests_on: str | None = None
     inexact: bool = False
-    standard_error: float = math.nan
-    degrees_of_freedom: float = math.nan
+    standard_error: float | None = None
+    degrees_of_freedom: float | None = None
     notes: tuple[str, ...] = ()
     method: str = ""
 

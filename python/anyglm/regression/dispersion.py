@@ -3,8 +3,10 @@
 import numpy as np
 
 from anyglm.regression.fitted import Fitted
+from anyglm.regression.sandwich import Sandwich
 
 _LEAST_RATIO = 1.5
+_LEAST_UNEVEN_RATIO = 3.0
 _LEAST_Z_SCORE = 5.0
 _CHECKING_FREEDOM = 30  # with fewer, three times the family's variance would go unnoticed
 
@@ -34,3 +36,18 @@ def overdispersion(fitted: Fitted) -> float | None:
     # Wilson and Hilferty's cube root makes a chi-square with few degrees of freedom near normal.
     is_clear = ratio > _LEAST_RATIO and 3 * (np.cbrt(ratio) - 1) > _LEAST_Z_SCORE * spread
     return float(ratio) if is_clear else None
+
+
+def unequal_variances(fitted: Fitted) -> float | None:
+    """For a Gaussian response, how far a coefficient's variance clearly exceeds the model's."""
+    dim = len(fitted.mle)
+    freedom = len(fitted.rows.response) - dim
+    if not fitted.facts.has_units or freedom <= 0:
+        return None
+    errors = Sandwich(fitted).errors(np.eye(dim))
+    pooled = (fitted.scores**2 / fitted.information).sum() / freedom
+    with np.errstate(all="ignore"):
+        ratios = errors.variance / errors.modelled / (1 if fitted.known_variance else pooled)
+        scores = 3 * (np.cbrt(ratios) - 1) * np.sqrt(errors.freedom / 2)
+    clear = ratios[(ratios > _LEAST_UNEVEN_RATIO) & (scores > _LEAST_Z_SCORE)]
+    return float(clear.max()) if len(clear) else None

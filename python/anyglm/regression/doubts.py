@@ -7,7 +7,7 @@ import numpy as np
 
 from anyglm._support.arguments import FloatArray
 from anyglm._support.messages import quote
-from anyglm.regression.dispersion import overdispersion
+from anyglm.regression.dispersion import overdispersion, unequal_variances
 from anyglm.regression.fitted import Fitted
 from anyglm.regression.intervals import Intervals
 from anyglm.regression.slips import departs_from_line, looks_like_rates
@@ -85,6 +85,14 @@ def find_doubts(fitted: Fitted, numbered: Mapping[str, int]) -> Iterator[Doubt]:
             f"The responses are overdispersed: they vary {ratio:.1f} times as much as the "
             "family allows, so the exact intervals are not guaranteed. The asymptotic method "
             f"allows for this{remedy}.",
+            only="exact",
+        )
+    elif independent and not on_boundary and (ratio := unequal_variances(fitted)):
+        yield Doubt(
+            "unequal variances",
+            f"The noise differs between rows: an estimate varies {ratio:.1f} times as much as the "
+            "family allows, so the exact intervals are not guaranteed. The asymptotic method "
+            "allows for this, and so does a sigma that covers the noisiest rows.",
             only="exact",
         )
     if looks_like_rates(fitted):

@@ -236,6 +236,8 @@ class AnytimeGLM:
                 if each.touches(vector, found["approximate"])
             ]
             slopes = [name for name, position in analysis.numbered.items() if vector[position]]
+        if math.isnan(found["standard_error"]):  # NaN would make equal results unequal
+            found["standard_error"] = found["degrees_of_freedom"] = None
         fell_back = method == "asymptotic" and not found["approximate"]
         return Contrast(
             label=label,

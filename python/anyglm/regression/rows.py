@@ -93,7 +93,7 @@ def read_rows(
 
     keys = None
     if cluster is not None:
-        positions, labels = columns._factorize(cluster)
+        positions, labels = columns.factorize(cluster)
         keys = np.array([_key(label) for label in labels], dtype=np.float64)[positions]
     rows = Rows(design.matrix(columns), response, exposure, keys)
     return rows if exposure.all() else rows.take(exposure > 0)
