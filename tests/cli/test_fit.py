@@ -213,3 +213,11 @@ def test_a_gzipped_pipe_to_an_ascii_terminal(sales):
         capture_output=True,
     )
     assert b"600 rows" in done.stdout and rb"shop[T.Z\xfcrich]" in done.stdout
+
+
+def test_dates_saved_as_serial_numbers_are_pointed_out(fit):
+    text = "Start Date,income,y\n45316,45316,1\n45317,45319,0\n"
+    options = [*MODEL, "--json", "--formula"]
+    assert "serial numbers" in fit(text, *options, "y ~ start_date")["warnings"][0]
+    for formula in ("y ~ C(start_date)", "y ~ income"):
+        assert "serial" not in str(fit(text, *options, formula)["warnings"])

@@ -63,7 +63,9 @@ FILES = {
     "two gzip members": gzip.compress(CSV[:50]) + gzip.compress(CSV[50:]),
     "gzip of UTF-16": gzip.compress(CSV.decode().encode("utf-16")),
     "parquet": written(FRAME.to_parquet),
-    "categories": written(FRAME.astype({"city": "category"}).to_parquet, row_group_size=2),
+    "categories": written(
+        FRAME.astype({"city": "category", "visitors": "category"}).to_parquet, row_group_size=2
+    ),
     "polars": written(pl.from_pandas(FRAME).cast({"day": pl.Date}).write_parquet),
     "xlsx": written(FRAME.to_excel, index=False),
     "xlsx, off the corner": written(FRAME.to_excel, index=False, startrow=3, startcol=2),

@@ -88,6 +88,24 @@ def test_an_unused_quoted_cell_may_hold_anything(read, address, position):
     assert csv.field_size_limit() == limit
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        'note,y\n"Main St, 12\nMadrid",1\nnone,0\n',
+        'note,y\n"Main St,\nMadrid",1\nnone,0\n',
+        'y,note\n1,"Main St\n12, Madrid"\n0,none\n',
+        'y;note\n1;"Main St\nMadrid;Spain"\n0;none\n',
+    ],
+)
+def test_an_address_is_not_taken_for_rows_in_the_smallest_file(read, content):
+    assert read(content, ["y"]) == {"y": [1, 0]}
+
+
+def test_stray_quotes_are_caught_where_every_comma_has_a_space(read):
+    with pytest.raises(TableError, match="line 2: .*holds whole rows"):
+        read('v,note,y\nA, "ditto, 0\nB, 5", 1\n', ["v", "y"])
+
+
 @pytest.mark.parametrize("between", ["", "\n", "B,no note,oops\n", "C,,1\nC,,0\n"])
 def test_stray_quotes_in_an_unused_column_never_swallow_rows(read, between):
     with pytest.raises(TableError, match="line 3: .*holds whole rows"):
@@ -123,6 +141,10 @@ def test_rs_row_names_have_no_header(read, separator, columns, names):
     assert found["y"] == [2, 4] and found.get("x", [1, 2]) == [1, 2]
 
 
+def test_rs_file_of_one_column(read):
+    assert read('"y"\n"1" 2\n"2" 4\n', ["y"]) == {"y": [2, 4]}
+
+
 def test_unquoted_row_names_must_count_the_rows(read):
     assert read("x y\n1 7 2\n2 8 4\n", ["x", "y"]) == {"x": [7, 8], "y": [2, 4]}
     for content in ["x,y\n1,5,0\n2,5,1\n", "x y\nNew York 1\nSan Jose 2\n"]:
@@ -142,6 +164,10 @@ def test_a_small_table_of_symbols_is_not_taken_for_another_encoding(read, encodi
             warnings.simplefilter("always")
             found = read(column([word] * rows).encode(encoding), labels=["x"])
         assert found["x"] == [word] * rows and len(caught) == (encoding == "cp1252")
+
+
+def test_bytes_that_are_also_plausible_utf_16(read):
+    assert read("µg;y\nµg;0\n".encode("cp1252"), ["y"]) == {"y": [0]}
 
 
 def test_a_byte_order_mark_overrules_the_given_encoding(read):

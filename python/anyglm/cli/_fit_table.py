@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import re
 import warnings
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,9 @@ from anyglm.tables.numbers import DECIMAL_MARKS, required_mark, to_python
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_DATE_NAME = re.compile(r"\b(?:date|day|week|month|datum|tag|jour|fecha)\b")
+_SERIAL_DATES = (25_569, 73_051)  # 1970 to 2100, as a spreadsheet counts days
 
 
 def read(args: argparse.Namespace, formula: Formula) -> tuple[pd.DataFrame, dict[str, list[Level]]]:
@@ -55,6 +59,13 @@ def read(args: argparse.Namespace, formula: Formula) -> tuple[pd.DataFrame, dict
             warnings.warn(
                 f"{quote(marks[0])} in column {quote(column)} counts as a level; if it marks a "
                 "missing value, --drop-missing leaves out such rows",
+                stacklevel=1,
+            )
+    for name in [x.column for x in formula.factors if x.column and x.column not in levels]:
+        if _DATE_NAME.search(fold(name)) and frame[name].between(*_SERIAL_DATES).all():
+            warnings.warn(
+                f"column {quote(name)} seems to hold dates as a spreadsheet's serial numbers, and "
+                "is fitted as a slope; write C(column) to give each date a level",
                 stacklevel=1,
             )
     return frame, levels

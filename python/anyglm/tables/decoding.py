@@ -1,6 +1,5 @@
 """From a file's bytes to its text, with every line ending in a line feed."""
 
-import codecs
 import math
 import re
 from typing import NamedTuple
@@ -12,11 +11,9 @@ from anyglm.tables.errors import TableError
 MAX_FILE_BYTES = 2**30
 """The largest file that `read_table` takes, before and after unpacking."""
 
-# Each with its rank, for bytes that are valid in several. Latin-1 takes the five that Windows-1252
-# lacks, so that another encoding in an unused column does no harm.
-_ENCODINGS = {"utf_32": 0, "utf_16": 0, "utf_8": 1, "cp1252": 2, "latin_1": 3}
-_ENCODINGS |= {"utf_16_le": 4, "utf_16_be": 4}
-_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+# In order of preference. Latin-1 takes the five bytes that Windows-1252 lacks, so that another
+# encoding in an unused column does no harm.
+_ENCODINGS = ["utf_32", "utf_16", "utf_8", "cp1252", "latin_1", "utf_16_le", "utf_16_be"]
 _NUL_INSIDE_CELL = re.compile(r'\x00[^\x00\r\n\t ,;|"]')
 
 
@@ -27,26 +24,28 @@ class Decoded(NamedTuple):
 
 def decode(data: bytes, encoding: str | None) -> Decoded:
     """A byte-order mark overrules `encoding`."""
+    valid, marked = _valid_encodings(data)
     guessed = False
-    if encoding is None or data.startswith(_MARKS):
-        readings = require("charset_normalizer", "data").from_bytes(
-            data, cp_isolation=list(_ENCODINGS), threshold=math.inf, preemptive_behaviour=False
-        )
-        # Not `best()`, which looks for prose: it takes a UTF-8 table of "×" for Windows-1252.
-        reading = min(readings, key=lambda each: _rank(data, each.encoding))
-        text, guessed = str(reading), not reading.encoding.startswith("utf")
-    else:
-        text = _decode_as(data, encoding)
-    text = _unify_line_ends(text).replace("\ufeff", "").removesuffix("\x1a")
+    if encoding is None or marked:
+        encoding = next((name for name in valid if _gives_lines(data, name)), valid[0])
+        guessed = not encoding.startswith("utf")
+    text = _unify_line_ends(_decode_as(data, encoding)).replace("\ufeff", "").removesuffix("\x1a")
     return Decoded(_strip_padding(text), guessed)
 
 
-def _rank(data: bytes, encoding: str) -> tuple[bool, int]:
-    """A table has lines, and no NUL inside a cell."""
+def _valid_encodings(data: bytes) -> tuple[list[str], bool]:
+    """Not the library's `best()`, which looks for prose and misreads short or symbolic cells."""
+    readings = require("charset_normalizer", "data").from_bytes(
+        data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    )
+    names = [name for each in readings for name in each.could_be_from_charset]
+    return sorted(names, key=_ENCODINGS.index), any(each.bom for each in readings)
+
+
+def _gives_lines(data: bytes, encoding: str) -> bool:
+    """Unmarked UTF-16 is often valid UTF-8 too, but then has NULs inside its cells."""
     head = data[: 2**16].decode(encoding, "ignore")
-    return bool(_NUL_INSIDE_CELL.search(head) or not re.search("[\r\n]", head)), _ENCODINGS[
-        encoding
-    ]
+    return bool(re.search("[\r\n]", head)) and not _NUL_INSIDE_CELL.search(head)
 
 
 def _decode_as(data: bytes, encoding: str) -> str:

@@ -13,6 +13,8 @@ from anyglm.tables.numbers import customary_mark, is_number
 from anyglm.tables.records import Record, records
 from anyglm.tables.table import Cells, Table, gather
 
+_HEAD_CHARACTERS = 2**16
+
 
 class Delimited(Table):
     def __init__(self, data: bytes, separator: str | None, encoding: str | None) -> None:
@@ -33,7 +35,7 @@ class Delimited(Table):
         rows = records(self._text, layout.separator, first_line=layout.header_line)
         yield (header := next(rows))
         width, quoted = len(layout.names), '"' in self._text
-        stray_quotes = _StrayQuotes(layout)
+        stray_quotes = _StrayQuotes(layout, self._text)
         for record in rows:
             line, cells = record
             if quoted and "\n" in "".join(cells):
@@ -51,11 +53,16 @@ class Delimited(Table):
 class _StrayQuotes:
     """Two stray quotation marks in one column make a valid cell of the rows between them.
 
-    Such a cell differs from a postal address in that its pieces suit the other columns.
+    Such a cell differs from a postal address in that it is spaced as the rest of the file is, and
+    its pieces suit the other columns.
     """
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Layout, text: str) -> None:
         self._separator = layout.separator
+        head = text[:_HEAD_CHARACTERS].split("\n", layout.header_line - 1)[-1]
+        outside_quotes = '"'.join(head.split('"')[::2])
+        self._is_tight = layout.separator != " " and layout.separator + " " not in outside_quotes
+        self._tight_separator = re.compile(re.escape(layout.separator) + r"(?![ \n])")
         rows = [cells for _, cells in layout.sample if fits(cells, len(layout.names))]
         self._columns = [[clean(cell) for cell in column] for column in zip(*rows, strict=False)]
         self._numeric = [2 * sum(map(is_number, each)) > len(each) for each in self._columns]
@@ -71,6 +78,8 @@ class _StrayQuotes:
                 )
 
     def _holds_rows(self, cell: str, position: int, width: int) -> bool:
+        if self._is_tight and self._separator in cell and not self._tight_separator.search(cell):
+            return False
         whole = self._separator * position + cell + self._separator * (width - 1 - position)
         rows = [row.split(self._separator) for row in re.split(r"\n+", whole)]
         if any(len(row) != width for row in rows):
@@ -81,7 +90,7 @@ class _StrayQuotes:
             for column, piece in enumerate(row[: len(self._columns)])
             if column != position and not is_missing(clean(piece))
         ]
-        return sum(votes) > 0 or not any(votes)
+        return sum(votes) >= 0
 
     def _suits(self, column: int, piece: str) -> int:
         """1 if it does, -1 if it does not, and 0 where any text would."""

@@ -17,7 +17,9 @@ _HEADER_LINES = 100
 _NO_HEADER = f"no row of column names in the first {_HEADER_LINES} lines"
 SAMPLE_RECORDS = 300
 _SAMPLE_CHARACTERS = 2**20
-_QUOTED_NAMES = re.compile(r'^[ \t]*"[^"\n]*"(?: [ \t]*"[^"\n]*")+[ \t]*$', re.MULTILINE)
+_QUOTED_NAMES = re.compile(  # R's header, or its first row where it has one column
+    r'[ \t]*"[^"\n]*"(?:(?: [ \t]*"[^"\n]*")+[ \t]*$|\n"[^"\n]*" +[^\s,;|])', re.MULTILINE
+)
 _TOTALS_LABEL = re.compile(
     r"(?:(?:\S+ )?(?:sub)?totals?|totale|totaal|sum|summe|gesamt|gesamtergebnis|somme|average"
     r"|total général|итого|合计|合計|总计|총계|합계)(?: \(.*\))?:?",

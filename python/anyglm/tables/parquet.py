@@ -12,7 +12,8 @@ from anyglm.tables.layout import Layout
 from anyglm.tables.source import check_total
 from anyglm.tables.table import Cells, Table, reading, spell
 
-_BATCH_ROWS = 256  # a batch is unpacked before it can be measured
+_BATCH_ROWS = 2**16
+_UNMEASURED_ROWS = 256  # a batch of text is unpacked before it can be measured
 _CELL_BYTES = 8
 
 
@@ -52,8 +53,8 @@ class Parquet(Table):
             ],
         )
 
-    def _batches(self, names: list[str]) -> Any:
-        return self._file.iter_batches(_BATCH_ROWS, columns=names, use_threads=False)
+    def _batches(self, names: list[str], rows: int = _BATCH_ROWS) -> Any:
+        return self._file.iter_batches(rows, columns=names, use_threads=False)
 
     def _stated_sizes(self, names: list[str]) -> Iterator[int]:
         """A run of equal values takes a few bytes in the file, so values are counted as well."""
@@ -65,20 +66,21 @@ class Parquet(Table):
 
     def _text_sizes(self, names: list[str]) -> Iterator[int]:
         """The file stores a repeated text once."""
-        is_plain = self._arrow.types.is_primitive
-        texts = [
-            each.name for each in self._fields if each.name in names and not is_plain(each.type)
-        ]
-        for batch in self._batches(texts) if texts else ():
-            yield sum(self._plain(column).nbytes for column in batch.columns)
-
-    def _plain(self, column: Any) -> Any:
-        return (
-            column.dictionary_decode() if self._arrow.types.is_dictionary(column.type) else column
-        )
+        types, compute = self._arrow.types, require("pyarrow.compute", "data")
+        for field in self._fields:
+            if field.name not in names or types.is_primitive(field.type):
+                continue
+            if types.is_dictionary(field.type):  # only text is read back as a dictionary
+                for (column,) in (batch.columns for batch in self._batches([field.name])):
+                    lengths = compute.binary_length(column.dictionary).take(column.indices)
+                    yield lengths.sum().as_py() or 0
+            else:
+                yield from (batch.nbytes for batch in self._batches([field.name], _UNMEASURED_ROWS))
 
     def _spelt(self, column: Any) -> list[str]:
-        column, types = self._plain(column), self._arrow.types
+        types = self._arrow.types
+        if types.is_dictionary(column.type):
+            column = column.dictionary_decode()
         if types.is_float32(column.type) or types.is_decimal(column.type):
             # By way of its shortest digits, so that 0.1 stays 0.1.
             column = column.cast(self._arrow.string()).cast(self._arrow.float64())

@@ -54,7 +54,9 @@ def gather(rows: Iterator[Record], layout: Layout, positions: Collection[int]) -
 
 def spell(value: object, decimal: str | None = None) -> str:
     """A stored value as a text file would hold it. A number keeps every digit."""
-    if value is None:
+    if isinstance(value, str):
+        return value.replace("\x00", "")
+    if value is None or value != value:
         return ""
     if isinstance(value, float):
         return repr(value).replace(".", decimal or ".")
