@@ -49,6 +49,10 @@ def parquet(**columns):
     return written(pq.write_table, pa.table(columns))
 
 
+def delta_parquet(table):
+    return written(pq.write_table, table, use_dictionary=False, column_encoding="DELTA_BYTE_ARRAY")
+
+
 @pytest.fixture
 def read(tmp_path):
     def read(content, *args, **options):
@@ -65,6 +69,10 @@ FILES = {
     "parquet": written(FRAME.to_parquet),
     "categories": written(
         FRAME.astype({"city": "category", "visitors": "category"}).to_parquet, row_group_size=2
+    ),
+    "plain text": written(FRAME.to_parquet, use_dictionary=False),
+    "delta text": written(
+        FRAME.to_parquet, use_dictionary=False, column_encoding={"city": "DELTA_BYTE_ARRAY"}
     ),
     "polars": written(pl.from_pandas(FRAME).cast({"day": pl.Date}).write_parquet),
     "xlsx": written(FRAME.to_excel, index=False),
@@ -153,6 +161,8 @@ def test_a_damaged_file_gives_a_table_or_a_clear_error(read, form):
         lambda: parquet(x=np.zeros(200_000)),
         lambda: parquet(x=["word " * 2000] * 200),
         lambda: parquet(x=pa.array(["word " * 2000] * 200).dictionary_encode()),
+        lambda: parquet(x=[["word " * 2000]] * 200),
+        lambda: delta_parquet(pa.table({"x": ["word " * 2000] * 200})),
         lambda: workbook(a=[["x"], *[["word " * 2000]] * 200]),
         lambda: workbook(a=[["x"], *[{1: 1, 16_000: 1}] * 20]),
     ],
@@ -188,3 +198,19 @@ def test_an_archive_past_the_limit_is_refused_in_little_memory(tmp_path):
         archive.infolist()[0].file_size = MAX_FILE_BYTES + 1
     done = subprocess.run([sys.executable, "-c", CAPPED, packed, book], capture_output=True)
     assert done.stdout.count(b"once unpacked") == 2, done.stderr
+
+
+POOLED = """
+import sys, pyarrow, anyglm as ag
+try:
+    ag.read_table(sys.argv[1])
+except ag.tables.TableError as error:
+    print(pyarrow.default_memory_pool().max_memory(), error)
+"""
+
+
+def test_a_long_repeated_text_is_measured_without_repeating_it(tmp_path):
+    text = pa.DictionaryArray.from_arrays(np.zeros(2000, "int32"), ["w" * 2**20])
+    pq.write_table(pa.table({"x": text}), path := tmp_path / "table", store_schema=False)
+    done = subprocess.run([sys.executable, "-c", POOLED, path], capture_output=True)
+    assert b"once unpacked" in done.stdout and int(done.stdout.split()[0]) < 2**25, done
