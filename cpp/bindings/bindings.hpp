@@ -64,6 +64,7 @@ void warn(const char* message);
 void bind_model(py::module_& module);
 void bind_sets(py::module_& module);
 void bind_policies(py::module_& module);
+void bind_sieve(py::module_& module);
 void bind_rivals(py::module_& module);
 void bind_simulation(py::module_& module);
 

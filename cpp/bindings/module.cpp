@@ -121,6 +121,7 @@ PYBIND11_MODULE(_core, module) {
   bind_model(module);
   bind_sets(module);
   bind_policies(module);
+  bind_sieve(module);
   bind_rivals(module);
   bind_simulation(module);
 }

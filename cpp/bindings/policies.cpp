@@ -1,21 +1,10 @@
 // The policy interface and the optimistic policies.
 #include "anyglm/policies/arm_search.hpp"
 #include "anyglm/policies/optimistic.hpp"
-#include "bindings/bindings.hpp"
+#include "bindings/arms.hpp"
 
 namespace anyglm::bindings {
 namespace {
-
-// Runs `work` on checked arms under the policy's lock, then passes on any warning.
-template <class Work>
-void with_arms(Policy& policy, const Array& array, Work work) {
-  const RowsView arms = as_rows("arms", array);
-  check_arms(arms, policy.dim());
-  warn(locked(policy, [&] {
-    work(arms);
-    return policy.take_warning();
-  }));
-}
 
 Index select(Policy& policy, const Array& array) {
   Index choice;
@@ -34,10 +23,12 @@ std::vector<Index> select_top(Policy& policy, const Array& array, Index count) {
 }
 
 Array scores(Policy& policy, const Array& array) {
-  Array values(as_rows("arms", array).rows());
-  double* out = values.mutable_data();
-  with_arms(policy, array, [&](const RowsView& arms) { policy.scores(arms, out); });
-  return values;
+  Vector values;
+  with_arms(policy, array, [&](const RowsView& arms) {
+    values.resize(arms.rows());
+    policy.scores(arms, values.data());
+  });
+  return to_array(values);
 }
 
 py::tuple select_audited(Optimistic& policy, const Array& array) {
@@ -81,6 +72,7 @@ void bind_policies(py::module_& module) {
   base.def("select", select)
       .def("select_top", select_top)
       .def("scores", scores)
+      .def("actions", &Policy::actions)
       .def("update",
            [](Policy& policy, const Array& x, const Array& r, const std::optional<Array>& w) {
              const Batch batch = as_batch(x, r, w);

@@ -13,9 +13,12 @@ from anyglm.families import Bernoulli, Family, Gaussian, Poisson
 from anyglm.gamma import Gamma
 from anyglm.negative_binomial import NegativeBinomial
 from anyglm.offline import Replay, replay
+from anyglm.per_action import PerAction
 from anyglm.policies import OFUGLB, BestArm, OFUGLBe, OFUMix, Optimistic, Policy
 from anyglm.regression import AnytimeGLM, Contrast, Summary
+from anyglm.search import BestArmSearch
 from anyglm.sets import EllipsoidalSet, LikelihoodRatioSet, MixtureSet
+from anyglm.sieved import Sieved, SievedMix
 from anyglm.simulation import Run, simulate
 from anyglm.spaces import Ball, Box, Polytope, Space
 from anyglm.storage import load, save
@@ -29,6 +32,7 @@ __all__ = [
     "Bandit",
     "Bernoulli",
     "BestArm",
+    "BestArmSearch",
     "Box",
     "ConfidenceSet",
     "Contrast",
@@ -49,6 +53,7 @@ __all__ = [
     "OFUGLBe",
     "OFUMix",
     "Optimistic",
+    "PerAction",
     "Poisson",
     "Policy",
     "Polytope",
@@ -57,6 +62,8 @@ __all__ = [
     "RandomDirection",
     "Replay",
     "Run",
+    "Sieved",
+    "SievedMix",
     "Space",
     "StorageError",
     "Summary",

@@ -71,6 +71,8 @@ class Policy(Learner[NativePolicy]):
     (1, array([1, 0]))
     """
 
+    actions: int | None = None  # how many, if each has its own parameter as in `PerAction`
+
     @property
     def family(self) -> Family:
         """The distribution of the rewards."""
@@ -102,42 +104,50 @@ class Policy(Learner[NativePolicy]):
         """Each arm's score, shape (K,), for `arms` of shape (K, d). It costs more than `select`."""
         return self._native.scores(self._column_order.array("arms", arms))
 
-    def update(self, x: ArrayLike, r: ArrayLike, *, exposure: ArrayLike | None = None) -> None:
+    def update(
+        self,
+        x: ArrayLike,
+        r: ArrayLike,
+        *,
+        exposure: ArrayLike | None = None,
+        action: ArrayLike | None = None,
+    ) -> None:
         """Learn from one row, x of shape (d,), or from a batch (n, d) with r of shape (n,).
 
-        Rows may come late and in any order that does not depend on their rewards.
+        Rows may come late and in any order that does not depend on their rewards. A policy with
+        `actions` needs `action`: one index for all the rows, or one for each, shape (n,).
         """
-        self._column_order.update(self._native.update, x, r, exposure)
+        if action is None:
+            self._column_order.update(self._native.update, x, r, exposure)
+        else:
+            self._update_actions(x, r, exposure, action)
+
+    def _update_actions(
+        self, x: Any, r: ArrayLike, exposure: ArrayLike | None, action: Any
+    ) -> None:
+        raise TypeError(
+            f"this {type(self).__name__} has one parameter for all the arms, so update takes the "
+            "arm's features and no action; PerAction(policy, actions) has one for each action"
+        )
 
     def reseed(self, seed: Seed) -> None:
         """Restart a randomised policy's random stream. Other policies ignore it."""
         self._native.reseed(seed_words(as_seed_sequence(seed)))
 
 
-class Optimistic(Policy[_core.Optimistic]):
-    """Plays the arm with the largest x.theta over a confidence set, which it shares and updates.
+class OnSet(Policy[NativePolicy]):
+    """A policy that chooses by one confidence set, which it shares and updates."""
 
-    While the set is empty it plays the best arm under the MLE, after one `GuaranteeWarning`.
-
-    >>> import anyglm as ag
-    >>> policy = ag.Optimistic(ag.EllipsoidalSet(ag.Gaussian(), ag.Ball(2, 2.0)))
-    >>> policy.scores([[1.0, 0.0], [0.0, 0.5]]).round(6)
-    array([2., 1.])
-    """
-
-    def __init__(self, confidence_set: ConfidenceSet[Any]) -> None:
+    def _configure_on(self, confidence_set: ConfidenceSet[Any], **settings: Any) -> None:
         if not isinstance(confidence_set, ConfidenceSet):
             raise TypeError(
                 f"confidence_set must be a set such as MixtureSet(...), got {confidence_set!r}"
             )
-        self._configure(confidence_set=confidence_set)
-
-    def _build(self) -> _core.Optimistic:
-        return _core.Optimistic(self.confidence_set._native)
+        self._configure(confidence_set=confidence_set, **settings)
 
     @property
     def confidence_set(self) -> ConfidenceSet[Any]:
-        """The set that the policy is optimistic over."""
+        """The set that the policy chooses by."""
         confidence_set: ConfidenceSet[Any] = self._settings["confidence_set"]
         return confidence_set
 
@@ -150,6 +160,24 @@ class Optimistic(Policy[_core.Optimistic]):
     def space(self) -> Space:
         """The parameter space."""
         return self.confidence_set.space
+
+
+class Optimistic(OnSet[_core.Optimistic]):
+    """Plays the arm with the largest x.theta over a confidence set, which it shares and updates.
+
+    While the set is empty it plays the best arm under the MLE, after one `GuaranteeWarning`.
+
+    >>> import anyglm as ag
+    >>> policy = ag.Optimistic(ag.EllipsoidalSet(ag.Gaussian(), ag.Ball(2, 2.0)))
+    >>> policy.scores([[1.0, 0.0], [0.0, 0.5]]).round(6)
+    array([2., 1.])
+    """
+
+    def __init__(self, confidence_set: ConfidenceSet[Any]) -> None:
+        self._configure_on(confidence_set)
+
+    def _build(self) -> _core.Optimistic:
+        return _core.Optimistic(self.confidence_set._native)
 
     def select_from(self, space: Ball | Box) -> FloatArray:
         """The best-scoring arm, shape (d,), of a `Ball` or a `Box` of arms.
@@ -246,7 +274,7 @@ class OFUGLBe(Optimistic):
 
 
 class OFUMix(Optimistic):
-    """Optimism over a `MixtureSet`, whose arguments it takes. It is the recommended policy.
+    """Optimism over a `MixtureSet`, whose arguments it takes.
 
     >>> import anyglm as ag
     >>> policy = ag.OFUMix(ag.Poisson(), ag.Ball(2, 3.0))

@@ -55,6 +55,9 @@ def specimens(count=90):
         "OFUGLB": ag.OFUGLB(bernoulli, ball),
         "OFUGLBe": ag.OFUGLBe(bernoulli, ball),
         "OFUMix": ag.OFUMix(poisson, ball),
+        "Sieved": ag.Sieved(ag.EllipsoidalSet(gaussian, ball), alpha=0.5, optimism=0.1),
+        "SievedMix": ag.SievedMix(bernoulli, ball),
+        "BestArmSearch": ag.BestArmSearch(ag.MixtureSet(bernoulli, ball), slack=0.5),
         "OFULogPlus": baselines.OFULogPlus(bernoulli, ball),
         "EMK": baselines.EMK(bernoulli, ball, weights="bias"),
         "ECOLog": baselines.ECOLog(bernoulli, ball),
@@ -70,6 +73,10 @@ def specimens(count=90):
     learners["heavy rows"].update(ARMS[0], 1.5e9, exposure=1e9)
     for learner in learners.values():
         learner.update(*rows(count, seed=0))
+
+    learners["PerAction"] = ag.PerAction(ag.SievedMix(bernoulli, ball), actions=3)
+    learners["PerAction"].add_action()
+    learners["PerAction"].update(*rows(count, seed=0), action=np.arange(count) % 4)
 
     now = [0.0]
     feedback = ag.DelayedFeedback(ag.OFUMix(bernoulli, ball), 95.0, clock=lambda: now[0])
@@ -117,6 +124,10 @@ def go_on(obj, count):
     choices = []
     if isinstance(obj, ag.ConfidenceSet):
         obj.update(x, r)
+    elif isinstance(obj, ag.PerAction):
+        for context, reward in zip(x, r, strict=True):
+            choices.append(obj.select(context))
+            obj.update(context, reward, action=choices[-1])
     elif isinstance(obj, ag.Policy):
         for extra, reward in zip(x, r, strict=True):
             arms = np.vstack([ARMS, extra])

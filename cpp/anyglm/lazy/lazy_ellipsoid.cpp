@@ -54,11 +54,7 @@ class BracketedEllipsoid final : public LazyEllipsoid {
     do {
       if (!enclose(shape)) continue;
       for (BracketedArm& c : contenders_) {
-        x_ = row_of(arms, c.arm);
-        system_.solve(x_, image_);
-        const double centre = x_.dot(quadratic_.theta), spread = std::sqrt(x_.dot(image_));
-        c.value.cap(centre + radius_.upper * spread);
-        c.value.raise(centre + (within_space ? -distance_ : radius_.lower) * spread);
+        bound_by_closed_form(row_of(arms, c.arm), within_space, c.value);
         out.record(c.arm, c.value);
       }
       settled =
@@ -67,7 +63,66 @@ class BracketedEllipsoid final : public LazyEllipsoid {
     out.keep(contenders_, settled);
   }
 
+  std::unique_ptr<LazyScores> scores(const RowsView& arms, Shape shape) override {
+    return std::make_unique<Scores>(*this, arms, shape);
+  }
+
  private:
+  // An arm is bounded within the space once for each enclosure, and then asks for a closer one.
+  class Scores final : public LazyScores {
+   public:
+    Scores(BracketedEllipsoid& owner, const RowsView& arms, Shape shape)
+        : owner_(owner), arms_(arms), shape_(shape), entries_(arms.rows()) {
+      if (!owner.enclose(shape)) return;
+      for (Index i = 0; i < arms.rows(); ++i) {
+        owner.bound_by_closed_form(row_of(arms, i), true, entries_[i].value);
+      }
+    }
+
+    Bracket bracket(Index arm) const override { return entries_[arm].value; }
+    double estimate(Index arm) const override { return entries_[arm].value.upper; }
+
+    bool refine(Index arm, double) override {
+      Entry& entry = entries_[arm];
+      if (entry.enclosure == enclosure_) {
+        if (enclosure_ == kMaxRefinements || !owner_.refine()) return false;
+        ++enclosure_;
+      }
+      entry.enclosure = enclosure_;
+      if (!owner_.enclose(shape_)) return true;
+      owner_.bound_by_closed_form(row_of(arms_, arm), true, entry.value);
+      if (!(owner_.radius_.lower > 0) || owner_.x_.norm() < margin::kShortest) return true;
+      owner_.model_.attach(owner_.quadratic_);
+      owner_.search_.bound(owner_.model_, owner_.x_, owner_.enclosure(), entry.value);
+      return true;
+    }
+
+   private:
+    struct Entry {
+      Bracket value;
+      int enclosure = -1;
+    };
+
+    BracketedEllipsoid& owner_;
+    RowsView arms_;
+    Shape shape_;
+    std::vector<Entry> entries_;
+    int enclosure_ = 0;
+  };
+
+  // Leaves the arm in `x_`.
+  void bound_by_closed_form(const VectorView& x, bool within_space, Bracket& value) {
+    x_ = x;
+    system_.solve(x_, image_);
+    const double centre = x_.dot(quadratic_.theta), spread = std::sqrt(x_.dot(image_));
+    value.cap(centre + radius_.upper * spread);
+    value.raise(centre + (within_space ? -distance_ : radius_.lower) * spread);
+  }
+
+  Sublevel<D> enclosure() const {
+    return {{square(radius_.lower) / 2, square(radius_.upper) / 2}, quadratic_.theta, 0};
+  }
+
   bool refine() {
     if (exhausted_rows_ == likelihood_.rows_seen()) return false;
     enclosed_rows_ = -1;
@@ -161,8 +216,7 @@ class BracketedEllipsoid final : public LazyEllipsoid {
 
   bool settle_in_space(const RowsView& arms, double tolerance, const Shortlist& out) {
     if (!(radius_.lower > 0)) return false;
-    const Sublevel<D> set = {
-        {square(radius_.lower) / 2, square(radius_.upper) / 2}, quadratic_.theta, 0};
+    const Sublevel<D> set = enclosure();
     model_.attach(quadratic_);
     double best = -kInfinity;
     for (BracketedArm& c : contenders_) {

@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 
+#include "anyglm/lazy/lazy_scores.hpp"
 #include "anyglm/lazy/race.hpp"
 #include "anyglm/likelihood/likelihood.hpp"
 #include "anyglm/spaces/space.hpp"
@@ -27,6 +28,10 @@ class LazyEllipsoid {
   // The arms that may have the largest x.theta over E, or over its part in the space.
   virtual void shortlist(const RowsView& arms, Shape shape, bool within_space, double tolerance,
                          Shortlist& out) = 0;
+
+  // Brackets on each arm's largest x.theta over the part of E in the space. They last until the
+  // next row or the next question to this object.
+  virtual std::unique_ptr<LazyScores> scores(const RowsView& arms, Shape shape) = 0;
 };
 
 }  // namespace anyglm

@@ -33,6 +33,11 @@ class Policy {
   // Adds all the rows or none.
   virtual void update(const Batch& batch) = 0;
 
+  // Positive if each action has its own parameter. `arms` then has a row for each action, and rows
+  // are learned with their actions. The count needs no lock.
+  virtual Index actions() { return 0; }
+  virtual void update_actions(const Batch& batch, const std::int64_t*) { update(batch); }
+
   // Whether the policy's confidence set holds theta, if it has a set.
   virtual std::optional<bool> covers(const VectorView&) { return std::nullopt; }
 

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "anyglm/common/object_lock.hpp"
-#include "anyglm/lazy/race.hpp"
+#include "anyglm/lazy/lazy_sublevel.hpp"
 #include "anyglm/solve/maximize.hpp"
 
 namespace anyglm {
@@ -47,9 +47,16 @@ class ConfidenceSet {
   // The same answer for one parameter, but cheap when asked again after each new row.
   virtual bool covers(const VectorView& theta) = 0;
 
-  // These two need a set that is not empty.
+  // These three need a set that is not empty.
   virtual Maximum maximize(const VectorView& x) = 0;
   virtual void shortlist(const RowsView& arms, Shortlist& out) = 0;
+  // Brackets on each arm's maximum, which last until the next call. Null if there are none.
+  virtual std::unique_ptr<LazyScores> scores(const RowsView&) { return nullptr; }
+
+  // For sets {L <= U} on these rows with a U of the caller's.
+  virtual std::unique_ptr<LazySublevel> solver_for_another_level() {
+    return LazySublevel::create(likelihood(), space());
+  }
 
   virtual void archive(Archive& archive) { likelihood_.archive(archive); }
 

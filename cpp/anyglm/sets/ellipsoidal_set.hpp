@@ -20,6 +20,9 @@ class EllipsoidalSet final : public ConfidenceSet {
   bool covers(const VectorView& theta) override;
   Maximum maximize(const VectorView& x) override;
   void shortlist(const RowsView& arms, Shortlist& out) override;
+  std::unique_ptr<LazyScores> scores(const RowsView& arms) override {
+    return lazy().scores(arms, shape());
+  }
 
   // ||theta - mle||_A^2 / 2, expanded at the MLE; its Hessian is A.
   const Expansion<kAnyDim>& quadratic();

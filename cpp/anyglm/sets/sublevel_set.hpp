@@ -19,6 +19,18 @@ class SublevelSet : public ConfidenceSet {
   bool covers(const VectorView& theta) override;
   Maximum maximize(const VectorView& x) override;
   void shortlist(const RowsView& arms, Shortlist& out) override;
+  std::unique_ptr<LazyScores> scores(const RowsView& arms) override {
+    const Level bound = level();
+    return lazy().scores(arms, bound, tolerance());
+  }
+  std::unique_ptr<LazySublevel> solver_for_another_level() override { return lazy().sibling(); }
+
+  // At least U less the least loss.
+  double depth() {
+    const Level bound = level();
+    if (bound.above_least_loss) return bound.value;
+    return std::nextafter(bound.value + bound.doubt - fit().least_loss.lower, kInfinity);
+  }
 
   // The least delta whose set would exclude the whole null.
   virtual double p_value(const VectorView& x, double value, Alternative alternative);

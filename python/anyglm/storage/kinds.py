@@ -12,9 +12,12 @@ from anyglm._support.seed_record import LARGEST_POOL, plain_words
 from anyglm.bandit import Bandit, RandomArms, RandomDirection
 from anyglm.custom_family import CustomFamily
 from anyglm.delayed import DelayedFeedback
+from anyglm.per_action import PerAction
 from anyglm.policies import OFUGLB, OFUGLBe, OFUMix, Optimistic, Policy
 from anyglm.regression import AnytimeGLM
+from anyglm.search import BestArmSearch
 from anyglm.sets import EllipsoidalSet, LikelihoodRatioSet, MixtureSet
+from anyglm.sieved import Sieved, SievedMix
 from anyglm.simulation import Run
 from anyglm.spaces import Ball, Box, Polytope
 from anyglm.studies import Study
@@ -153,6 +156,10 @@ KINDS: dict[str, Kind] = {
     "OFUGLB": _by_state(OFUGLB),
     "OFUGLBe": _by_state(OFUGLBe),
     "OFUMix": _by_state(OFUMix),
+    "Sieved": _by_state(Sieved),
+    "SievedMix": _by_state(SievedMix),
+    "PerAction": _by_state(PerAction),
+    "BestArmSearch": _by_state(BestArmSearch),
     "OFULogPlusSet": _by_state(baselines.OFULogPlusSet),
     "OFULogPlus": _by_state(baselines.OFULogPlus),
     "EMKSet": _by_state(baselines.EMKSet),

@@ -1,0 +1,112 @@
+#include "anyglm/policies/score_table.hpp"
+
+#include <algorithm>
+
+#include "anyglm/common/interrupt.hpp"
+#include "anyglm/lazy/race.hpp"
+
+namespace anyglm {
+namespace {
+
+// Beyond any score, and finite so that rules can mix and subtract the ends of brackets.
+constexpr double kBeyondScores = 1e300;
+
+// With more rivals than this, finding the next one would cost more than refining it.
+constexpr std::size_t kCrowdOfRivals = 64;
+
+}  // namespace
+
+void ScoreTable::reset(double tolerance, std::function<double(Index)> solve) {
+  entries_.clear();
+  sources_.clear();
+  tolerance_ = tolerance;
+  solve_ = std::move(solve);
+}
+
+void ScoreTable::add(std::unique_ptr<LazyScores> source, Index count) {
+  LazyScores* const added = sources_.emplace_back(std::move(source)).get();
+  for (Index place = 0; place < count; ++place) {
+    entries_.push_back({{-kBeyondScores, kBeyondScores}, added, place});
+    if (added) read(entries_.back());
+  }
+}
+
+// A solved score is at least the true one, and above it by the race's margin at most.
+void ScoreTable::read(Entry& entry) const {
+  const Bracket known = entry.source->bracket(entry.place);
+  entry.value.raise(known.lower);
+  entry.value.cap(known.upper + (beaten_margin(tolerance_) - tolerance_ / 2));
+}
+
+double ScoreTable::estimate(Index i) const {
+  const Entry& entry = entries_[i];
+  if (entry.solved || !entry.source) return entry.value.upper;
+  return entry.source->estimate(entry.place);
+}
+
+void ScoreTable::refine(Index i, double enough) {
+  Entry& entry = entries_[i];
+  poll_interrupt(200);
+  entry.refined = true;
+  if (entry.source && entry.source->refine(entry.place, enough)) {
+    read(entry);
+  } else {
+    solved(i);
+  }
+}
+
+double ScoreTable::solved(Index i) {
+  Entry& entry = entries_[i];
+  if (!entry.solved) {
+    const double score = solve_(i);
+    entry.value.lower = entry.value.upper = score < kBeyondScores ? score : kBeyondScores;
+    entry.solved = true;
+  }
+  return entry.value.upper;
+}
+
+bool ScoreTable::is_below(Index i, double bar) {
+  const Bracket& value = entries_[i].value;
+  while (value.lower < bar && value.upper >= bar) refine(i, bar - tolerance_);
+  return value.upper < bar;
+}
+
+Index ScoreTable::best_of(const std::vector<Index>& entries) {
+  racing_ = entries;
+  const ScoreTable& table = *this;
+  for (;;) {
+    double best = -kInfinity;
+    for (Index i : racing_) best = std::max(best, table[i].lower);
+    const auto beaten = [&](Index i) {
+      return table[i].upper < best - tolerance_ / 2 && table[i].lower < best;
+    };
+    racing_.erase(std::remove_if(racing_.begin(), racing_.end(), beaten), racing_.end());
+    const Index first = racing_.front();
+    const auto matched = [&](Index i) {
+      return table[first].lower >= table[i].upper - tolerance_ / 2;
+    };
+    if (std::all_of(racing_.begin() + 1, racing_.end(), matched)) return first;
+    refine_for_a_choice();
+  }
+}
+
+// The leader's lower end must pass every rival's upper end; the one with further to go is refined.
+void ScoreTable::refine_for_a_choice() {
+  const ScoreTable& table = *this;
+  Index leader = racing_.front(), rival = -1;
+  for (Index i : racing_) leader = estimate(i) > estimate(leader) ? i : leader;
+  for (Index i : racing_) {
+    if (i != leader && !is_solved(i) && (rival < 0 || table[i].upper > table[rival].upper))
+      rival = i;
+  }
+  const bool leader_first = !is_solved(leader) && (rival < 0 || !entries_[leader].refined ||
+                                                   table[leader].width() > table[rival].width());
+  if (leader_first) return refine(leader);
+  const double enough = table[leader].lower - tolerance_;
+  if (racing_.size() <= kCrowdOfRivals) return refine(rival, enough);
+  for (Index i : racing_) {
+    if (!is_solved(i)) refine(i, enough);
+  }
+}
+
+}  // namespace anyglm
