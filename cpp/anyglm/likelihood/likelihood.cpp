@@ -211,6 +211,7 @@ Likelihood Likelihood::sample(Index stride) const {
 void Likelihood::archive(Archive& archive) {
   light_.archive(archive, "rows");
   heavy_.archive(archive, "heavy_rows");
+  if (family_->is_custom() && heavy_.size() > 0) Archive::damaged("heavy_rows");
   archive.field("rows_seen", rows_seen_);
   archive.field("compact_at", compact_at_);
   archive.field("folds", folds_);
