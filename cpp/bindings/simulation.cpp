@@ -33,7 +33,7 @@ class PythonPolicy final : public Policy {
 
   void update(const Batch& batch) override {
     const WithGil held;
-    call_python(adapter_.attr("update"), to_array({dim_}, batch.features.data()), batch.r(0));
+    call_python(adapter_.attr("update"), to_array({dim_}, batch.x(0).data()), batch.r(0));
   }
 
   std::optional<bool> covers(const VectorView& theta) override {

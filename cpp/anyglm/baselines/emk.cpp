@@ -9,9 +9,9 @@
 #include "anyglm/baselines/baselines.hpp"
 #include "anyglm/baselines/metric.hpp"
 #include "anyglm/baselines/nested_archive.hpp"
-#include "anyglm/baselines/row_queue.hpp"
 #include "anyglm/baselines/running_fit.hpp"
 #include "anyglm/common/errors.hpp"
+#include "anyglm/sets/waiting_rows.hpp"
 
 namespace anyglm {
 namespace {
@@ -74,7 +74,7 @@ class EmkSet final : public SublevelSet {
     const double loss = (predicted.value + 4 * kEpsilon * predicted.size) / g;
     predictor_.append(row, plain_rows());
     if (weighted_) {
-      likelihood_.append({row.features, &r, &w});
+      likelihood_.append(row.with(&r, &w));
       add_outer_product(design_, x, slopes_.lower / g);
     }
     if (w > 0) predictive_loss_ += loss < kHugeLoss ? loss : kHugeLoss;
@@ -99,7 +99,7 @@ class EmkSet final : public SublevelSet {
   bool weighted_;
   Likelihood unweighted_;  // with uniform weights the set's own rows serve
   RunningFit predictor_;
-  RowQueue waiting_;
+  WaitingRows waiting_;
   long double predictive_loss_ = 0;
   Bracket slopes_;
   Matrix design_;  // V

@@ -11,9 +11,9 @@
 #include "anyglm/baselines/baselines.hpp"
 #include "anyglm/baselines/nested_archive.hpp"
 #include "anyglm/baselines/ridge_fit.hpp"
-#include "anyglm/baselines/row_queue.hpp"
 #include "anyglm/baselines/running_fit.hpp"
 #include "anyglm/common/errors.hpp"
+#include "anyglm/sets/waiting_rows.hpp"
 
 namespace anyglm {
 namespace {
@@ -142,7 +142,7 @@ class RsGlinCb final : public EllipsoidalRival {
 
   Constants constants_;
   Space domain_;
-  RowQueue waiting_;
+  WaitingRows waiting_;
   Likelihood warm_up_rows_, other_rows_;
   RunningFit warm_up_fit_;            // th_o
   Matrix design_, current_, frozen_;  // V, Hc and Ht

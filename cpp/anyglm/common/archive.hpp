@@ -21,6 +21,7 @@ class Archive {
 
   bool reading() const { return reading_; }
   const Fields& fields() const { return fields_; }
+  bool has(const std::string& name) const { return fields_.count(name) > 0; }
 
   void field(const std::string& name, std::vector<double>& values);
   void field(const std::string& name, double* values, Index size);
@@ -32,7 +33,7 @@ class Archive {
 
   // A flag that is written only when set.
   void rare_flag(const std::string& name, bool& flag) {
-    if (reading_) flag = fields_.count(name) > 0;
+    if (reading_) flag = has(name);
     if (flag) field(name, flag);
   }
 

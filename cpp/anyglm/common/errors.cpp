@@ -23,12 +23,14 @@ void check_rows(const char* name, const RowsView& rows, Index dim) {
   }
   if (VectorView(rows.data(), rows.size()).cwiseAbs().sum() <= kMaxMagnitude) return;
   for (Index i = 0; i < rows.rows(); ++i) {
-    for (Index j = 0; j < dim; ++j) {
-      if (std::abs(rows(i, j)) <= kMaxMagnitude) continue;
-      fail(name, " has ", rows(i, j), " in row ", i, ", column ", j,
-           ": entries must be finite and at most ", kMaxMagnitude, " in size");
-    }
+    for (Index j = 0; j < dim; ++j) check_entry(name, rows(i, j), i, j);
   }
+}
+
+void check_entry(const char* name, double value, Index row, Index column) {
+  if (std::abs(value) <= kMaxMagnitude) return;
+  fail(name, " has ", value, " in row ", row, ", column ", column,
+       ": entries must be finite and at most ", kMaxMagnitude, " in size");
 }
 
 void check_vector(const char* name, const VectorView& vector, Index dim) {

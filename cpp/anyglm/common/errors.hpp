@@ -38,6 +38,7 @@ void check_positive(const char* name, double value);
 void check_delta(double delta);
 // Refuses a wrong number of columns, and entries that are not finite or beyond kMaxMagnitude.
 void check_rows(const char* name, const RowsView& rows, Index dim);
+void check_entry(const char* name, double value, Index row, Index column);
 void check_vector(const char* name, const VectorView& vector, Index dim);
 // As check_rows, and there must be between 1 and kMaxArms rows.
 void check_arms(const RowsView& arms, Index dim);

@@ -7,7 +7,14 @@
 namespace anyglm {
 
 void check_batch(const Batch& batch, const Family& family, Index dim) {
-  check_rows("X", batch.features, dim);
+  if (batch.is_sparse()) {
+    check_rows("X", RowsView(nullptr, 0, batch.dim()), dim);
+    for (Index i = 0; i < batch.size(); ++i) {
+      batch.for_each_entry(i, [&](Index j, double value) { check_entry("X", value, i, j); });
+    }
+  } else {
+    check_rows("X", RowsView(batch.x(0).data(), batch.size(), batch.dim()), dim);
+  }
   for (Index i = 0; i < batch.size(); ++i) {
     const double w = batch.w(i), r = batch.r(i);
     const auto refuse = [&](const char* name, double value, auto... reason) {

@@ -2,6 +2,8 @@
 // data: no Eigen object or standard template may cross it.
 #pragma once
 
+#include <cstdint>
+
 namespace anyglm::kernel {
 
 // Rows are stored in blocks of kBlockRows: each feature in turn, then the exposures w, then the
@@ -13,11 +15,25 @@ inline constexpr int kAlignment = 64;
 // A pass adds to its results once for each tile of this many rows.
 inline constexpr int kTileRows = 128;
 
+inline constexpr int kMaxColumns = 2048;
+
+// Row i has values[k] in columns[k], which ascend, for starts[i] <= k < starts[i + 1].
+struct Nonzeros {
+  const std::int64_t* starts = nullptr;
+  const int* columns = nullptr;
+  const double* values = nullptr;
+  int dim = 0;
+};
+
+// Sparse rows have `dim` 0: their blocks hold only the exposures and responses.
 struct Rows {
   const double* blocks;
   int dim;
   int begin, end;
   double shift = 0;
+  Nonzeros sparse = {};
+
+  [[gnu::always_inline]] bool is_sparse() const { return sparse.starts; }
 };
 
 struct Sums {
@@ -64,6 +80,14 @@ struct Passes {
   double (*smoothed_loss)(const Rows&, const Spread&, const Point&);
 };
 
+// C -= A B. A is rows x depth and B depth x columns; each matrix has its columns a stride apart.
+struct Product {
+  int rows, columns, depth;
+  const double *a, *b;
+  double* c;
+  long a_stride, b_stride, c_stride;
+};
+
 struct Table {
   const char* name;
   Passes logistic, square, exponential;
@@ -74,6 +98,10 @@ struct Table {
   void (*predict)(const Rows&, const double* theta, const Spread* spread, double* z, double* q);
   void (*accumulate)(const Rows&, const double* first, const double* second, double* gradient,
                      double* hessian);
+
+  void (*subtract_product)(const Product&);
+  // v becomes (L D L')^-1 v. `factor` has L below its diagonal and L' above; `reciprocals` is 1/D.
+  void (*solve_factored)(const double* factor, const double* reciprocals, int dim, double* v);
 };
 
 }  // namespace anyglm::kernel

@@ -2,40 +2,15 @@
 // fits the first-level cache and makes its predictors, their terms, then sum first x and
 // sum second x x'. For d = 2 all three steps are fused and the sums stay in registers.
 #include "anyglm/kernel/kernel.hpp"
+#include "anyglm/kernel/products.hpp"
 #include "anyglm/kernel/rough_logistic.hpp"
+#include "anyglm/kernel/row_norms.hpp"
 #include "anyglm/kernel/row_terms.hpp"
+#include "anyglm/kernel/sparse_tiles.hpp"
+#include "anyglm/kernel/substitution.hpp"
 
 namespace anyglm::kernel {
 namespace {
-
-constexpr int kTilePacks = kTileRows / kLanes;
-
-// Consecutive packs of rows. Column j of pack p starts at at(p) + j kBlockRows.
-struct Packs {
-  const Rows& rows;
-  int first, count;
-
-  ANYGLM_INLINE const double* at(int p) const {
-    const unsigned row = unsigned(first + p) * kLanes;
-    return rows.blocks + long(row / kBlockRows) * (rows.dim + 2) * kBlockRows + row % kBlockRows;
-  }
-};
-
-ANYGLM_INLINE Pack column(const double* pack, int j) { return load(pack + j * kBlockRows); }
-
-Packs all_packs(const Rows& rows) {
-  const int first = rows.begin / kLanes;
-  return {rows, first, (rows.end + kLanes - 1) / kLanes - first};
-}
-
-template <class Visit>
-ANYGLM_INLINE void for_each_tile(const Rows& rows, Visit visit) {
-  const Packs all = all_packs(rows);
-  for (int done = 0; done < all.count; done += kTilePacks) {
-    const int left = all.count - done;
-    visit(Packs{rows, all.first + done, left < kTilePacks ? left : kTilePacks});
-  }
-}
 
 // Blanks the lanes outside [begin, end), which only the first and last packs have.
 ANYGLM_INLINE RowInput within_range(RowInput row, const Rows& rows, int pack) {
@@ -49,6 +24,7 @@ ANYGLM_INLINE RowInput within_range(RowInput row, const Rows& rows, int pack) {
 }
 
 ANYGLM_INLINE void predictors(const Packs& tile, const double* theta, Pack* z) {
+  if (tile.rows.is_sparse()) return sparse_predictors(tile, theta, z);
   const int dim = tile.rows.dim;
   int p = 0;
   for (; p + 8 <= tile.count; p += 8) {
@@ -67,29 +43,19 @@ ANYGLM_INLINE void predictors(const Packs& tile, const double* theta, Pack* z) {
 }
 
 template <Extra kExtra>
-ANYGLM_INLINE Pack extra_of(const double* pack, int dim, const Spread* spread) {
-  Pack total = {};
-  if constexpr (kExtra == Extra::kNorm) {
-    for (int j = 0; j < dim; ++j) total += column(pack, j) * column(pack, j);
-    return sqrt(total);
-  } else if constexpr (kExtra == Extra::kVariance) {
-    int i = 0;
-    for (; i + 4 <= dim; i += 4) {
-      Pack image[4] = {};
-      for (int j = 0; j < i + 4; ++j) {
-        for (int k = 0; k < 4; ++k) image[k] += column(pack, j) * spread->root[j * dim + i + k];
-      }
-      for (int k = 0; k < 4; ++k) total += image[k] * image[k];
-    }
-    for (; i < dim; ++i) {
-      Pack image = {};
-      for (int j = 0; j <= i; ++j) image += column(pack, j) * spread->root[j * dim + i];
-      total += image * image;
-    }
-    const Pack deviation = sqrt(total) + spread->padding;
-    return deviation * deviation;
+ANYGLM_INLINE void extras(const Packs& tile, const Spread* spread, Pack* extra) {
+  if constexpr (kExtra == Extra::kNorm) norms(tile, extra);
+  if constexpr (kExtra == Extra::kVariance) variances(tile, *spread, extra);
+}
+
+template <Extra kExtra>
+ANYGLM_INLINE Pack plane_extra(Pack x0, Pack x1, const Spread* spread) {
+  if constexpr (kExtra == Extra::kNorm) return sqrt(x0 * x0 + x1 * x1);
+  if constexpr (kExtra == Extra::kVariance) {
+    const Pack first = x0 * spread->root[0], second = x0 * spread->root[1] + x1 * spread->root[3];
+    return padded(first * first + second * second, *spread);
   }
-  return total;
+  return Pack{};
 }
 
 template <int kColumns>
@@ -103,6 +69,7 @@ ANYGLM_INLINE void add_gradient_block(const Packs& tile, const Pack* first, int 
 }
 
 void add_gradient(const Packs& tile, const Pack* first, double* gradient) {
+  if (tile.rows.is_sparse()) return add_sparse_gradient(tile, first, gradient);
   const int dim = tile.rows.dim;
   int j = 0;
   for (; j + 10 <= dim; j += 10) add_gradient_block<10>(tile, first, j, gradient);
@@ -144,6 +111,7 @@ ANYGLM_INLINE void add_hessian_band(const WeightedPacks& tile, int i, double* he
 
 // Only the lower triangle is right until `mirror` has run.
 void add_hessian(const Packs& packs, const Pack* second, double* hessian) {
+  if (packs.rows.is_sparse()) return add_sparse_hessian(packs, second, hessian);
   WeightedPacks tile;
   tile.weight = second, tile.count = packs.count, tile.dim = packs.rows.dim;
   for (int p = 0; p < tile.count; ++p) tile.at[p] = packs.at(p);
@@ -199,14 +167,16 @@ void sweep_tile(const Formula& formula, const Packs& tile, double scale, const S
   const int dim = tile.rows.dim;
   Pack z[kTilePacks], first[kTilePacks], second[kTilePacks];
   predictors(tile, point.theta, z);
+  extras<Formula::kExtra>(tile, spread, second);
   for (int p = 0; p < tile.count; ++p) first[p] = Formula::start(z[p]);
   PackSums sums;
   for (int p = 0; p < tile.count; ++p) {
     const double* pack = tile.at(p);
     if (fetch_next) fetch_ahead(tile, p);
-    const RowInput row = within_range({z[p], first[p], column(pack, dim), column(pack, dim + 1),
-                                       extra_of<Formula::kExtra>(pack, dim, spread)},
-                                      tile.rows, tile.first + p);
+    const Pack extra = Formula::kExtra == Extra::kNothing ? Pack{} : second[p];
+    const RowInput row =
+        within_range({z[p], first[p], column(pack, dim), column(pack, dim + 1), extra}, tile.rows,
+                     tile.first + p);
     const RowTerms terms = formula(row);
     sums.add<Formula::kExtra>(row, terms);
     first[p] = scale * terms.first, second[p] = scale * terms.second;
@@ -233,13 +203,13 @@ void sweep_plane(const Formula& formula, const Rows& rows, double scale, const S
     }
     for (int p = 0; p < count; ++p) {
       const double* pack = all.at(done + p);
+      const Pack x0 = column(pack, 0), x1 = column(pack, 1);
       const RowInput row = within_range({z[p], started[p], column(pack, 2), column(pack, 3),
-                                         extra_of<Formula::kExtra>(pack, 2, spread)},
+                                         plane_extra<Formula::kExtra>(x0, x1, spread)},
                                         rows, all.first + done + p);
       const RowTerms terms = formula(row);
       sums.add<Formula::kExtra>(row, terms);
       if constexpr (kDerivatives) {
-        const Pack x0 = column(pack, 0), x1 = column(pack, 1);
         g0 += terms.first * x0, g1 += terms.first * x1;
         const Pack weighted = terms.second * x0;
         h00 += weighted * x0, h01 += weighted * x1, h11 += terms.second * x1 * x1;
@@ -326,11 +296,10 @@ void predict(const Rows& rows, const double* theta, const Spread* spread, double
   for_each_tile(rows, [&](const Packs& tile) {
     Pack values[kTilePacks];
     predictors(tile, theta, values);
-    for (int p = 0; p < tile.count; ++p) {
-      const int row = (tile.first + p) * kLanes;
-      store(z + row, values[p]);
-      if (spread) store(q + row, extra_of<Extra::kVariance>(tile.at(p), rows.dim, spread));
-    }
+    for (int p = 0; p < tile.count; ++p) store(z + (tile.first + p) * kLanes, values[p]);
+    if (!spread) return;
+    variances(tile, *spread, values);
+    for (int p = 0; p < tile.count; ++p) store(q + (tile.first + p) * kLanes, values[p]);
   });
 }
 
@@ -360,6 +329,8 @@ extern const Table ANYGLM_VARIANT = {
     {loss<ExponentialLoss>, nullptr, curvature_floor<ExponentialFloor>,
      smoothed_loss<ExponentialSmoothed>},
     predict,
-    accumulate};
+    accumulate,
+    subtract_product,
+    solve_factored};
 
 }  // namespace anyglm::kernel

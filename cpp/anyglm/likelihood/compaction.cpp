@@ -19,19 +19,12 @@ std::uint64_t bits_of(double value) {
 
 std::uint64_t hash_features(const RowStore& rows, Index i) {
   std::uint64_t hash = 0;
-  for (Index j = 0; j < rows.dim(); ++j) {
-    const std::uint64_t bits = bits_of(rows.at(i, j));
+  rows.for_each_entry(i, [&](Index j, double value) {
+    const std::uint64_t bits = bits_of(value);
     hash += (bits ^ bits >> 29) * (0x9e3779b97f4a7c15 * (2 * j + 1) ^ std::uint64_t(j) << 33);
     hash ^= hash >> 31;
-  }
+  });
   return hash * 0xbf58476d1ce4e5b9;
-}
-
-bool same_features(const RowStore& rows, Index a, Index b) {
-  for (Index j = 0; j < rows.dim(); ++j) {
-    if (rows.at(a, j) != rows.at(b, j)) return false;
-  }
-  return true;
 }
 
 // Open addressing over row numbers.
@@ -45,7 +38,7 @@ class RowIndex {
     for (std::size_t slot = (hash >> 32) * slots_.size() >> 32;; ++slot) {
       if (slot == slots_.size()) slot = 0;
       if (slots_[slot] == kFree) return slots_[slot] = std::uint32_t(i);
-      if (same_features(rows_, slots_[slot], i)) return slots_[slot];
+      if (rows_.same_features(slots_[slot], i)) return slots_[slot];
     }
   }
 
@@ -82,7 +75,7 @@ Index repeats_at_most(const RowStore& rows) {
 }  // namespace
 
 Compaction merge_repeats(RowStore& rows) {
-  const Index size = rows.size(), dim = rows.dim();
+  const Index size = rows.size();
   if (8 * repeats_at_most(rows) < size) return {};
   std::vector<std::uint32_t> target(size);
   Index distinct = 0;
@@ -101,19 +94,18 @@ Compaction merge_repeats(RowStore& rows) {
   Index placed = 0;
   for (Index i = 0; i < size; ++i) {
     if (target[i] == placed) {
-      for (Index j = 0; j < dim + 2; ++j) rows.at(placed, j) = rows.at(i, j);
-      ++placed;
+      rows.move_row(i, placed++);
       continue;
     }
     for (Index k = 0; k < 2; ++k) {
-      double& total = rows.at(target[i], dim + k);
-      const double a = total, b = rows.at(i, dim + k), from_b = (total = a + b) - a;
+      double& total = rows.total(target[i], k);
+      const double a = total, b = rows.total(i, k), from_b = (total = a + b) - a;
       const double error = (a - (total - from_b)) + (b - from_b);
       lost[2 * target[i] + k] += error;
       result.rounded |= error != 0;
     }
   }
-  for (Index i = 0; i < 2 * distinct; ++i) rows.at(i / 2, dim + i % 2) += lost[i];
+  for (Index i = 0; i < 2 * distinct; ++i) rows.total(i / 2, i % 2) += lost[i];
   rows.truncate(distinct);
   return result;
 }

@@ -13,9 +13,9 @@ struct Compaction {
 // Adds up w and r over rows with equal x, if at least an eighth of the rows go.
 Compaction merge_repeats(RowStore& rows);
 
-// Gaussian rows only: replaces sqrt(w) [X y], from row `begin` on, by the d + 1 rows of its QR
-// factor. These are the sufficient statistics in a form whose loss is a sum of squares, so nothing
-// cancels. `Real` is the type that the arithmetic is done in: double or long double.
+// Dense Gaussian rows only: replaces sqrt(w) [X y], from row `begin` on, by the d + 1 rows of its
+// QR factor. These are the sufficient statistics in a form whose loss is a sum of squares, so
+// nothing cancels. `Real` is the type that the arithmetic is done in: double or long double.
 template <class Real>
 void triangularize(RowStore& rows, Index begin);
 

@@ -15,13 +15,13 @@ void add_heavy_loss(const Family& family, const RowStore& rows, Index begin,
   Wide loss = 0, magnitude = 0, activity = 0;
   for (Index i = begin; i < rows.size(); ++i) {
     Wide z = rows.shift();
-    for (Index j = 0; j < dim; ++j) z += Wide(rows.at(i, j)) * point.theta[j];
+    rows.for_each_entry(i, [&](Index j, double x) { z += Wide(x) * point.theta[j]; });
     const Term::WideLoss row =
         family.term()->wide_loss(z, rows.w(i), rows.r(i), family.dispersion());
     loss += row.loss;
     magnitude += std::abs(row.loss) + kPrecisionRatio * row.loss_size;
     activity += kPrecisionRatio * row.residual_size;
-    for (Index j = 0; j < dim; ++j) gradient[j] += row.residual * rows.at(i, j);
+    rows.for_each_entry(i, [&](Index j, double x) { gradient[j] += row.residual * x; });
   }
   point.sums->loss += double(loss);
   point.sums->magnitude += double(magnitude);

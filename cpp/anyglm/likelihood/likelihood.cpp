@@ -48,42 +48,49 @@ Likelihood::Likelihood(FamilyPtr family, Index dim, Storage storage)
 void Likelihood::append(const Batch& batch) {
   const auto stored = [&](Index i) { return family_->term_row(batch.w(i), batch.r(i)); };
   const double sign = family_->mapping().sign;
+  if (rows_stored() == 0) set_sparse(batch.is_sparse());
   if (batch.size() == 1) {  // it makes its own room before it changes anything
-    if (batch.w(0) > 0) append_row(batch.x(0), stored(0), sign);
+    if (batch.w(0) > 0) append_row(batch, 0, stored(0), sign);
     return;
   }
-  Index heavy = 0;
-  for (Index i = 0; i < batch.size(); ++i) heavy += is_heavy(*family_, stored(i));
-  heavy_.reserve(heavy);
-  const Index light = batch.size() - heavy;
-  light_.reserve(family_->is_quadratic() ? std::min(light, 2 * (dim() + kLeastGrowth)) : light);
+  Index rows[2] = {}, nonzeros[2] = {};  // light, then heavy
   for (Index i = 0; i < batch.size(); ++i) {
-    if (batch.w(i) > 0) append_row(batch.x(i), stored(i), sign);
+    const bool heavy = is_heavy(*family_, stored(i));
+    ++rows[heavy];
+    if (is_sparse()) nonzeros[heavy] += batch.nonzeros(i);
+  }
+  heavy_.reserve(rows[1], nonzeros[1]);
+  const bool folds = family_->is_quadratic() && !is_sparse();
+  light_.reserve(folds ? std::min(rows[0], 2 * (dim() + kLeastGrowth)) : rows[0], nonzeros[0]);
+  for (Index i = 0; i < batch.size(); ++i) {
+    if (batch.w(i) > 0) append_row(batch, i, stored(i), sign);
   }
   light_.release_spare_chunks();
 }
 
-void Likelihood::append_row(const VectorView& x, TermRow row, double sign) {
+void Likelihood::append_row(const Batch& batch, Index i, TermRow row, double sign) {
   const bool heavy = is_heavy(*family_, row);
-  (heavy ? heavy_ : light_).reserve(1);
+  (heavy ? heavy_ : light_).reserve(1, is_sparse() ? batch.nonzeros(i) : 0);
   if (rows_stored() >= compact_at_) compact();
   const auto [w, r] = row;
   last_row_heavy_ = heavy;
   if (heavy) {
-    heavy_.append(x.data(), w, r, sign);
+    heavy_.append(batch, i, w, r, sign);
     offset_ += family_->term()->saturated_loss(w, r);
   } else if (family_->is_quadratic()) {
-    light_.append(x.data(), w, r / w, sign);
+    light_.append(batch, i, w, r / w, sign);
     offset_ -= static_cast<long double>(r) * r / (2 * w * family_->dispersion());
   } else {
-    light_.append(x.data(), w, r, sign);
+    light_.append(batch, i, w, r, sign);
   }
   ++rows_seen_;
   exposure_ += w;
   if (!family_->is_canonical()) mapped_responses_ += r;
-  const double squared_norm = x.squaredNorm();
+  const double squared_norm = batch.entries(i).squaredNorm();
   if (squared_norm > square(largest_norm_)) largest_norm_ = std::sqrt(squared_norm);
-  column_scales_ = column_scales_.cwiseMax(x.cwiseAbs());
+  batch.for_each_entry(i, [scales = column_scales_.data()](Index j, double x) {
+    scales[j] = std::max(scales[j], std::abs(x));
+  });
 }
 
 void Likelihood::compact() {
@@ -119,7 +126,7 @@ void Likelihood::fold_gaussian_rows() {
     roundings += std::min(rest, kFoldsPerFactor);
   }
   const Index begin = (factors - 1) * (d + 1);
-  if (light_.size() <= begin + d) return;
+  if (light_.size() <= begin + d || is_sparse()) return;
   const bool precise = wants_precise_fold();
   precise ? triangularize<long double>(light_, begin) : triangularize<double>(light_, begin);
   folded_precisely_ = precise;
@@ -199,19 +206,24 @@ Likelihood Likelihood::precise_copy(const std::function<Vector(const Vector&)>& 
 
 Likelihood Likelihood::sample(Index stride) const {
   Likelihood few(family_, dim(), kKeepRows);
+  few.set_sparse(is_sparse());
+  few.light_.reserve(light_.size() / stride + 1);
   Vector x(dim());
   for (Index i = 0; i < light_.size(); i += stride) {
     light_.read(i, x);
     const double w = light_.w(i), r = light_.r(i);
-    few.append_row(view(x), {w, family_->is_quadratic() ? w * r : r}, 1);
+    few.append_row(Batch(RowsView(x.data(), 1, dim()), &r), 0,
+                   {w, family_->is_quadratic() ? w * r : r}, 1);
   }
   return few;
 }
 
 void Likelihood::archive(Archive& archive) {
+  if (rows_stored() == 0) set_sparse(false);
   light_.archive(archive, "rows");
   heavy_.archive(archive, "heavy_rows");
   if (family_->is_custom() && heavy_.size() > 0) Archive::damaged("heavy_rows");
+  if (light_.is_sparse() != heavy_.is_sparse()) Archive::damaged("heavy_rows");
   archive.field("rows_seen", rows_seen_);
   archive.field("compact_at", compact_at_);
   archive.field("folds", folds_);
@@ -227,7 +239,9 @@ void Likelihood::archive(Archive& archive) {
   if (!archive.reading()) return;
   ++epoch_;
   exposure_ = 0;
-  for_each_row([&](const Vector&, double w) { exposure_ += w; });
+  for (const RowStore* store : {&light_, &heavy_}) {
+    for (Index i = 0; i < store->size(); ++i) exposure_ += store->w(i);
+  }
 }
 
 }  // namespace anyglm

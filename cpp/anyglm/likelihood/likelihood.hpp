@@ -30,6 +30,9 @@ class Likelihood {
   Index rows_stored() const { return light_.size() + heavy_.size(); }
   long double offset() const { return offset_; }
 
+  // Rows are stored by their nonzeros if the first came so. Gaussian ones are then never folded.
+  bool is_sparse() const { return light_.is_sparse(); }
+
   // X, the largest ||x_s||, and the largest |x_sj| in each column.
   double largest_norm() const { return largest_norm_; }
   const Vector& column_scales() const { return column_scales_; }
@@ -45,11 +48,6 @@ class Likelihood {
 
   // Adds checked rows, all or none. The stored form depends on the rows and their order alone.
   void append(const Batch& batch);
-
-  // For many rows that will come one at a time: makes room at once, and gives back what merged
-  // away.
-  void reserve(Index rows) { light_.reserve(rows); }
-  void release_spare_room() { light_.release_spare_chunks(); }
 
   // Brings expansion points up to date. Points that are equally far behind share one sweep.
   void catch_up(const ExpansionRef* points, int count) const;
@@ -109,7 +107,9 @@ class Likelihood {
   void archive(Archive& archive);
 
  private:
-  void append_row(const VectorView& x, TermRow row, double sign);
+  Index longest_row() const { return std::max(light_.longest_row(), heavy_.longest_row()); }
+  void set_sparse(bool sparse) { light_.set_sparse(sparse), heavy_.set_sparse(sparse); }
+  void append_row(const Batch& batch, Index i, TermRow row, double sign);
   void compact();
   void merge_rows();
   void fold_gaussian_rows();

@@ -28,7 +28,7 @@ void Likelihood::bound_errors(const ExpansionRef& ref) const {
   const Index d = dim();
   const double* theta = ref.point.theta;
   const double reach = predictor_reach(theta);
-  const double shift = kEpsilon * double(d + 1) / 2 * reach;
+  const double shift = kEpsilon * double(longest_row() + 1) / 2 * reach;
   const bool gaussian = family_->is_quadratic();
   const double relative = kEpsilon * (kFormulaError + chain_within(tally.rows) + tally.additions +
                                       (gaussian ? 0 : double(roundings_)));
@@ -41,6 +41,10 @@ void Likelihood::bound_errors(const ExpansionRef& ref) const {
   tally.gradient_error = relative * tally.activity + tally.heavy_rounding;
   tally.hessian_error = double(d) * (relative + kEpsilon * chain_within(tally.heavy_rows) +
                                      (std::isfinite(concordance_) ? concordance_ * shift : 0));
+  if (is_sparse()) {
+    tally.gradient_error += kEpsilon * chain_of_sparse(kernel::kTileRows) * tally.activity;
+    tally.hessian_error += double(d) * kEpsilon * chain_of_sparse(tally.rows + tally.heavy_rows);
+  }
   if (!family_->is_canonical()) {  // rounded once when stored, and again by each merge that rounds
     const double times = double(roundings_ + 1);
     tally.loss_error += times * mapping_error(tally, reach);

@@ -16,6 +16,7 @@ constexpr int kSpansPerCallback = 8;
 
 Index length(const kernel::Rows& rows) { return rows.end - rows.begin; }
 
+// `dim` is the number of entries in a row.
 void report_work(Index rows, Index dim, bool hessian) {
   if (rows * dim >= 64) poll_interrupt(rows * (32 + dim * (hessian ? dim / 2 + 2 : 2)));
 }
@@ -77,7 +78,7 @@ void Likelihood::catch_up(const ExpansionRef* points, int count) const {
       for_each_span_group(light_, begin, [&](const kernel::Rows* spans, int size, Index rows) {
         add_custom_loss(*family_, spans, size, nullptr, refs->point);
         advance(*refs->tally, rows);
-        report_work(rows, dim(), refs->point.hessian);
+        report_work(rows, longest_row() + 1, refs->point.hessian);
       });
     } else {
       kernel::Point sweep[kPointsPerSweep];
@@ -94,7 +95,7 @@ void Likelihood::catch_up(const ExpansionRef* points, int count) const {
           passes_->loss(rows, scale, sweep, group);
         }
         for (int i = 0; i < group; ++i) advance(*refs[i].tally, length(rows));
-        report_work(length(rows) * group, dim(), refs->point.hessian);
+        report_work(length(rows) * group, longest_row() + 1, refs->point.hessian);
       });
     }
     for (int i = 0; i < group; ++i) {

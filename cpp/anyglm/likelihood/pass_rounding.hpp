@@ -15,6 +15,9 @@ inline double chain_within(Index rows) { return double(std::min(rows, RowStore::
 // A pass adds to its results once for each tile, and may start and end with a part of one.
 inline double chain_across(Index rows) { return double(rows / kernel::kTileRows + 2) / 2; }
 
+// Sparse rows are added one by one: to a tile's gradient, and straight to the Hessian.
+inline double chain_of_sparse(Index rows) { return double(rows) / 2; }
+
 // Heavy rows are added with at least 11 more bits.
 inline double chain_of_heavy(Index rows) { return double(rows) / 2048; }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "anyglm/common/types.hpp"
+#include "anyglm/linalg/blocked.hpp"
 
 namespace anyglm {
 
@@ -70,6 +71,8 @@ class DenseSystem {
     if constexpr (D == 2) {
       v[1] = (v[1] - factor_(0, 1) * v[0]) * reciprocal_[1];
       v[0] = v[0] * reciprocal_[0] - factor_(0, 1) * v[1];
+    } else if (n >= kBlockedSolveFromDim) {
+      solve_blocked(factor_, reciprocal_, v);
     } else {
       for (Index i = 1; i < n; ++i) v[i] -= short_dot(&factor_(0, i), v.data(), i);
       v.array() *= reciprocal_.array();
@@ -91,6 +94,13 @@ class DenseSystem {
     if (has_inverse_diagonal_) return inverse_diagonal_;
     if constexpr (D == 2) {
       inverse_diagonal_ = {reciprocal_[0] + square(factor_(0, 1)) * reciprocal_[1], reciprocal_[1]};
+    } else if (dim() >= kBlockedFromDim) {
+      Matrix inverse;
+      invert_blocked(factor_, inverse);
+      for (Index j = 0; j < dim(); ++j) {
+        inverse_diagonal_[j] =
+            inverse.col(j).tail(dim() - j).cwiseAbs2().dot(reciprocal_.tail(dim() - j));
+      }
     } else {
       for (Index j = 0; j < dim(); ++j) {
         invert_column(j);
@@ -103,6 +113,15 @@ class DenseSystem {
 
   // The lower triangular matrix with root' root equal to the inverse.
   void inverse_root(Mat<D>& root) {
+    if constexpr (D == kAnyDim) {
+      if (dim() >= kBlockedFromDim) {
+        invert_blocked(factor_, root);
+        work_ = reciprocal_.cwiseSqrt();
+        for (Index j = 0; j < dim(); ++j)
+          root.col(j).tail(dim() - j).array() *= work_.tail(dim() - j).array();
+        return;
+      }
+    }
     root.setZero(dim(), dim());
     for (Index j = 0; j < dim(); ++j) {
       invert_column(j);
@@ -132,6 +151,17 @@ class DenseSystem {
   // contiguous.
   bool factorize() {
     const Mat<D>& h = *hessian_;
+    if constexpr (D == kAnyDim) {
+      if (dim() >= kBlockedFromDim) {
+        for (Index j = 0; j < dim(); ++j) {
+          factor_.col(j).tail(dim() - j) = h.col(j).tail(dim() - j);
+          factor_(j, j) = h(j, j) + damping_[j] + tau_;
+        }
+        if (!factorize_blocked(factor_)) return false;
+        reciprocal_ = factor_.diagonal().cwiseInverse();
+        return true;
+      }
+    }
     for (Index j = 0; j < dim(); ++j) {
       const double diagonal = h(j, j) + damping_[j] + tau_;
       for (Index k = 0; k < j; ++k) work_[k] = factor_(k, j) * factor_(k, k);

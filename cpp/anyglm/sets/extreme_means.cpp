@@ -32,7 +32,7 @@ Matrix extreme_means(const Family& family, const Space& space, const Batch& batc
 
     // The built-in families' interval comes first; the space's own is narrower but dearer.
     for (Index i = 0; i < count; ++i) {
-      const double reach = space.radius() * batch.x(begin + i).norm();
+      const double reach = space.radius() * batch.entries(begin + i).norm();
       z.col(i) << -reach, reach;
     }
     if (family.whole_line()) evaluate();

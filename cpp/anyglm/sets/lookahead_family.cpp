@@ -9,14 +9,17 @@ LookaheadFamily::LookaheadFamily(FamilyPtr family)
     : CustomFamily(family->dispersion(), family->self_concordance(), family->whole_line()),
       family_(std::move(family)) {}
 
-void LookaheadFamily::foresee(const RowsView& rows, const Vector& theta, Index rows_taken) const {
+void LookaheadFamily::foresee(const Batch& rows, const Vector& theta,
+                              const Likelihood& taken) const {
+  const Index rows_taken = taken.rows_seen();
   current_ = rows_taken - first_row_;
-  if ((current_ < values_.rows() && current_ >= 0 && theta_ == theta) || rows.rows() == 1) return;
+  if ((current_ < values_.rows() && current_ >= 0 && theta_ == theta) || rows.size() == 1) return;
   // The predictors come from the kernel, so that they round as they will in the row's own pass.
-  const Index count = std::min({rows.rows(), RowStore::kChunkRows, 64 + rows_taken / 8});
+  const Index count = std::min({rows.size(), RowStore::kChunkRows, 64 + rows_taken / 8});
   RowStore block(theta.size());
+  block.set_sparse(rows_taken > 0 ? taken.is_sparse() : rows.is_sparse());
   block.reserve(count);
-  for (Index i = 0; i < count; ++i) block.append(row_of(rows, i).data(), 1, 0);
+  for (Index i = 0; i < count; ++i) block.append(rows, i, 1, 0);
   double z[RowStore::kChunkRows], unused[RowStore::kChunkRows];
   kernel::active().predict(block.span_from(0), theta.data(), nullptr, z, unused);
   Matrix values(count, 4);

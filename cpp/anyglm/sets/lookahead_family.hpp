@@ -3,7 +3,7 @@
 // wait. A value is used only at the very z it was made for, so it changes no result.
 #pragma once
 
-#include "anyglm/families/family.hpp"
+#include "anyglm/likelihood/likelihood.hpp"
 
 namespace anyglm {
 
@@ -11,8 +11,8 @@ class LookaheadFamily final : public CustomFamily {
  public:
   explicit LookaheadFamily(FamilyPtr family);
 
-  // Call this before each row is taken. `rows` holds it and those after it, each as (x, w, r).
-  void foresee(const RowsView& rows, const Vector& theta, Index rows_taken) const;
+  // Call this before each row goes into `taken`. `rows` holds it and those after it.
+  void foresee(const Batch& rows, const Vector& theta, const Likelihood& taken) const;
 
   void evaluate(const double* z, Index count, double* log_partition, double* mean,
                 double* slope) const override;

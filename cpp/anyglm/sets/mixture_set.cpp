@@ -1,15 +1,11 @@
 #include "anyglm/sets/mixture_set.hpp"
 
 #include "anyglm/common/errors.hpp"
-#include "anyglm/common/interrupt.hpp"
 #include "anyglm/sets/extreme_means.hpp"
 #include "anyglm/sets/lookahead_family.hpp"
 
 namespace anyglm {
 namespace {
-
-// More rows than this do not wait for a question, so that memory stays flat when rows repeat.
-constexpr std::size_t kMostWaitingRows = 4096;
 
 SetSettings with_lookahead(SetSettings settings) {
   if (settings.family->is_custom()) {
@@ -24,7 +20,8 @@ MixtureSet::MixtureSet(SetSettings settings, std::optional<double> prior_scale)
     : SublevelSet(with_lookahead(std::move(settings))),
       prior_scale_(prior_scale.value_or(space().radius() / std::sqrt(double(dim())))),
       log_inverse_delta_(-std::log(delta()) * (1 + 4 * kEpsilon)),
-      posterior_(likelihood_, square(prior_scale_)) {
+      posterior_(likelihood_, square(prior_scale_)),
+      waiting_(dim()) {
   check_positive("prior_scale", prior_scale_);
   family().require_self_concordance("MixtureSet");
   if (!family().whole_line()) {
@@ -34,49 +31,48 @@ MixtureSet::MixtureSet(SetSettings settings, std::optional<double> prior_scale)
   }
 }
 
-Index MixtureSet::rows_seen() const {
-  return likelihood_.rows_seen() + Index(waiting_.size() - taken_) / (dim() + 2);
-}
+Index MixtureSet::rows_seen() const { return likelihood_.rows_seen() + waiting_.size(); }
 
 void MixtureSet::absorb(const Batch& batch) {
   if (gaussian()) return likelihood_.append(batch);
   if (family().is_custom()) extreme_means(family(), space(), batch);  // may refuse
-  const std::size_t width = dim() + 2;
-  if (waiting_.size() > kMostWaitingRows * width) drain();
-  const std::size_t needed = waiting_.size() + batch.size() * width;
-  if (needed > waiting_.capacity()) waiting_.reserve(std::max(needed, 2 * waiting_.capacity()));
-  for (Index i = 0; i < batch.size(); ++i) {
-    if (batch.w(i) == 0) continue;
-    waiting_.insert(waiting_.end(), batch.x(i).data(), batch.x(i).data() + dim());
-    waiting_.push_back(batch.w(i));
-    waiting_.push_back(batch.r(i));
+  if (waiting_.is_long()) drain();
+  if (waiting_.size() > 0 || batch.size() == 1) return waiting_.push(batch);
+
+  // The rows before a fit from scratch need not wait, which saves a copy of most of a large batch.
+  Index total = likelihood_.rows_seen(), head = batch.size();
+  for (Index i = 0; i < batch.size(); ++i) total += batch.w(i) > 0;
+  const Index fit_at = posterior_.last_certain_fit(total);
+  if (fit_at <= likelihood_.rows_seen()) return waiting_.push(batch);
+  while (total > fit_at) total -= batch.w(--head) > 0;
+  waiting_.push(batch.rows(head, batch.size() - head));
+  try {
+    likelihood_.append(batch.rows(0, head));
+  } catch (...) {
+    waiting_.pop(waiting_.size());
+    throw;
   }
 }
 
+// Wherever this is interrupted, it can start again, even after more rows have come.
 void MixtureSet::drain() {
   if (gaussian()) return;
-  posterior_.settle();
-  if (waiting_.empty()) return;
-  const Index d = dim();
-  const bool several = Index(waiting_.size()) > d + 2;
-  if (several) likelihood_.reserve(Index(waiting_.size() - taken_) / (d + 2));
-  while (taken_ < waiting_.size()) {
-    const double* row = waiting_.data() + taken_;
-    if (family().is_custom()) {
-      const RowsView ahead(row, Index(waiting_.size() - taken_) / (d + 2), d + 2);
-      static_cast<const LookaheadFamily&>(family()).foresee(ahead, posterior_.mean(),
-                                                            likelihood_.rows_seen());
+  const Index total = rows_seen();
+  for (;;) {
+    posterior_.follow_last_row();
+    const Index fit_at = posterior_.last_certain_fit(total);
+    if (fit_at == 0 && waiting_.size() == 0) return;
+    const Index count = fit_at > 0 ? fit_at - likelihood_.rows_seen() : 1;
+    if (count > 0) {
+      waiting_.poll_between_rows();
+      const Batch rows = waiting_.rows();
+      if (fit_at == 0 && family().is_custom())
+        static_cast<const LookaheadFamily&>(family()).foresee(rows, posterior_.mean(), likelihood_);
+      likelihood_.append(rows.rows(0, count));
+      waiting_.pop(count);
     }
-    likelihood_.append({RowsView(row, 1, d), row + d + 1, row + d});
-    taken_ += d + 2;
-    posterior_.settle();
-    if (several) poll_interrupt(d * d + 100);
+    if (fit_at > 0) posterior_.fit_from_scratch();
   }
-  waiting_.clear();
-  taken_ = 0;
-  if (!several) return;
-  waiting_.shrink_to_fit();
-  likelihood_.release_spare_room();
 }
 
 const Likelihood& MixtureSet::likelihood() {

@@ -2,10 +2,9 @@
 // Q = N(0, v I) and a fitted normal P. It is Lemma 3.3 of Lee, Yun and Jun with a better P.
 #pragma once
 
-#include <vector>
-
 #include "anyglm/sets/posterior.hpp"
 #include "anyglm/sets/sublevel_set.hpp"
+#include "anyglm/sets/waiting_rows.hpp"
 
 namespace anyglm {
 
@@ -27,9 +26,7 @@ class MixtureSet final : public SublevelSet {
 
   double prior_scale_, log_inverse_delta_;
   Posterior posterior_;
-  // Rows (x, w, r) wait here until a question is asked, because taking one in may start a refit.
-  std::vector<double> waiting_;
-  std::size_t taken_ = 0;
+  WaitingRows waiting_;  // until a question is asked
   Index gaussian_rows_ = -1;
   double gaussian_bound_ = 0;
 };

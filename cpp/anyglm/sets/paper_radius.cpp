@@ -50,7 +50,7 @@ void PaperRadius::add_paper_terms(const Batch& batch, Totals& totals) const {
   // A row's gradient is at most w ||x||, so the bound has room for rows normalised in float32.
   const double factor = 1 + set_.space().radius() / 2, limit = std::min(factor, 1 + 1e-6);
   for (Index i = 0; i < batch.size(); ++i) {
-    if (batch.w(i) == 0 || batch.x(i).squaredNorm() <= square(limit)) continue;
+    if (batch.w(i) == 0 || batch.entries(i).squaredNorm() <= square(limit)) continue;
     fail("lipschitz='paper' needs ||x|| <= 1, but row ", i, " has norm ", batch.x(i).norm(),
          ": use lipschitz='data'");
   }
@@ -62,7 +62,7 @@ void PaperRadius::add_data_terms(const Batch& batch, Totals& totals) const {
   for (Index i = 0; i < batch.size(); ++i) {
     if (batch.w(i) == 0) continue;
     const auto [w, r] = family.term_row(batch.w(i), batch.r(i));
-    const double norm = batch.x(i).norm();
+    const double norm = batch.entries(i).norm();
     const Term::MeanRange mean =
         family.term()->mean_range(family.mapping().shift, set_.space().radius() * norm);
     if (mean.overflows) {
@@ -78,7 +78,7 @@ void PaperRadius::add_custom_terms(const Batch& batch, Totals& totals) const {
   const Matrix mean = extreme_means(family, set_.space(), batch);
   for (Index i = 0; i < batch.size(); ++i) {
     if (batch.w(i) == 0) continue;
-    totals.lipschitz += batch.x(i).norm() / family.dispersion() *
+    totals.lipschitz += batch.entries(i).norm() / family.dispersion() *
                         largest_residual(batch.w(i), batch.r(i), mean(0, i), mean(1, i));
   }
   if (!std::isfinite(totals.lipschitz))

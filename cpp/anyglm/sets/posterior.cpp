@@ -1,39 +1,56 @@
 #include "anyglm/sets/posterior.hpp"
 
-#include "anyglm/common/interrupt.hpp"
 #include "anyglm/solve/descent.hpp"
 
 namespace anyglm {
 namespace {
 
-constexpr double kGrowth = 0.1;
-// An early refit is due when it would lower the bound by about this much for each dimension.
+// An early fit is due when it would lower the bound by about this much for each dimension,
 constexpr double kGainPerDim = 0.08;
-// Early refits stop at this many row visits a row, so that data the model fits badly cost O(n).
+// and one from scratch by this share of KL(P || Q), which is most of the squared radius.
+constexpr double kGainPerDivergence = 0.05;
+constexpr double kLargeGain = 10;  // times that
+
+// A chain of fits goes on after each tenth more rows. Its early fits stop at this many row visits a
+// row, so that data the model fits badly cost O(n).
+constexpr double kChainGrowth = 0.1;
 constexpr double kWorkPerRow = 60, kFreeWork = 1e5;
-constexpr double kNegligibleGain = 0.01;
+constexpr double kNearLeverage = 30;
 
 }  // namespace
-
-struct Posterior::Candidate {
-  Expansion<kAnyDim> terms;  // at the mean
-  Matrix precision, root;
-  double bound = kInfinity;
-
-  Candidate(const Vector& mean, Matrix inverse_covariance)
-      : terms(mean.size()), precision(std::move(inverse_covariance)) {
-    terms.theta = mean;
-  }
-};
 
 Posterior::Posterior(const Likelihood& likelihood, double prior_variance)
     : likelihood_(likelihood),
       variance_(prior_variance),
+      schedule_(likelihood.dim()),
       mean_(Vector::Zero(likelihood.dim())),
       precision_(Matrix::Identity(mean_.size(), mean_.size()) / variance_),
       root_(Matrix::Identity(mean_.size(), mean_.size()) * std::sqrt(variance_)),
+      next_fit_(schedule_.chain_end()),
       drift_(mean_),
-      padded_scales_(mean_) {}
+      padded_scales_(mean_),
+      whitened_(mean_) {}
+
+void Posterior::follow_last_row() {
+  if (likelihood_.rows_seen() >= next_fit_) return;
+  if (rows_ < likelihood_.rows_seen()) {
+    add_last_row();
+    if (rows_ < schedule_.chain_end()) {
+      link_due_ = wants_link();
+    } else if (wants_early_fit()) {
+      next_fit_ = rows_;
+    }
+  }
+  if (!link_due_) return;
+  NormalFitter fitter(likelihood_, variance_);
+  adopt(fitter.improve(mean_, precision_, leverage_ < kNearLeverage));
+  work_ += fitter.rows_visited();
+}
+
+void Posterior::fit_from_scratch() {
+  adopt(NormalFitter(likelihood_, variance_).from_scratch());
+  work_ = 0;
+}
 
 void Posterior::add_last_row() {
   if (!spread_.root || padded_scales_ != likelihood_.column_scales()) {
@@ -43,126 +60,52 @@ void Posterior::add_last_row() {
   const double term = likelihood_.smoothed_last_row(mean_, spread_, drift_, leverage_);
   bound_ += term + kEpsilon * (std::abs(bound_) + std::abs(term));
   ++rows_;
+}
 
+// By about how much a fit would lower the bound.
+double Posterior::expected_gain() {
   const Index dim = mean_.size();
-  whitened_.noalias() = root_.lazyProduct(drift_);
-  const double gain = whitened_.squaredNorm() / 2 + square(leverage_) / (4 * double(dim));
+  if (dim < kBlockedSolveFromDim) {
+    whitened_.noalias() = root_.lazyProduct(drift_);
+  } else {
+    whitened_.noalias() = root_ * drift_;
+  }
+  return whitened_.squaredNorm() / 2 + square(leverage_) / (4 * double(dim));
+}
+
+bool Posterior::wants_link() {
+  const double gain = expected_gain(), dim = double(mean_.size());
   const bool affordable = work_ < kWorkPerRow * double(rows_) + kFreeWork;
-  refit_due_ = double(rows_) >= (1 + kGrowth) * double(rows_at_fit_) || !(bound_ + gain < 1e200) ||
-               (gain > kGainPerDim * double(dim) && (affordable || leverage_ > 10 * double(dim)));
+  return double(rows_) >= (1 + kChainGrowth) * double(rows_at_fit_) || !(bound_ + gain < 1e200) ||
+         (gain > kGainPerDim * dim && (affordable || leverage_ > 10 * dim));
 }
 
-void Posterior::evaluate(Candidate& candidate) {
-  const Index dim = mean_.size();
-  candidate.bound = kInfinity;
-  if (!candidate.precision.allFinite() || !candidate.terms.theta.allFinite()) return;
-  DenseSystem<kAnyDim> system(dim);
-  system.reset(candidate.precision);
-  system.shift(0);
-  poll_interrupt(dim * candidate.precision.size());
-  system.inverse_root(candidate.root);
-  poll_interrupt(dim * candidate.precision.size());
-  likelihood_.smoothed_loss(candidate.root, candidate.terms);
-  work_ += double(likelihood_.rows_stored());
-
-  double kl =
-      (candidate.root.squaredNorm() + candidate.terms.theta.squaredNorm()) / (2 * variance_);
-  double size = kl;
-  for (Index j = 0; j < dim; ++j) {
-    const double term = std::log(std::sqrt(variance_) / candidate.root(j, j));
-    kl += term - 0.5;
-    size += std::abs(term) + 1;
-  }
-  const double bound =
-      candidate.terms.loss_bracket().upper + kl + kEpsilon * double(dim * dim + 8) * size;
-  if (candidate.terms.finite() && std::isfinite(bound)) candidate.bound = bound;
+// Leverage is spent once it is fitted, so it cannot keep asking. A gain can, and has to wait.
+bool Posterior::wants_early_fit() {
+  const double dim = double(mean_.size());
+  if (!(bound_ < 1e200 && leverage_ <= dim)) return true;
+  if (!RefitSchedule::allows_urgent_fit(rows_)) return false;
+  const double enough = std::max(kGainPerDim * dim, kGainPerDivergence * divergence_);
+  return !(expected_gain() <= (RefitSchedule::allows_early_fit(rows_) ? 1 : kLargeGain) * enough);
 }
 
-// Natural-gradient steps: at the optimum the precision is I/v + sum 2 w dM/dq x x', and the
-// gradient in a is zero. True if nothing is left to gain.
-bool Posterior::descend(Candidate& best, int max_steps) {
-  const Index dim = mean_.size();
-  DenseSystem<kAnyDim> system(dim);
-  Vector step;
-  double rate = 1;
-  for (int steps = 0; steps < max_steps && rate > 1e-9; ++steps) {
-    const Vector gradient = best.terms.gradient + best.terms.theta / variance_;
-    Matrix change = best.terms.hessian - best.precision;
-    change.diagonal().array() += 1 / variance_;
-    poll_interrupt(dim * change.size());
-    const Matrix half = best.root * change;
-    poll_interrupt(dim * change.size());
-    const Matrix relative = half * best.root.transpose();
-    poll_interrupt(dim * change.size());
-    const double gain = (best.root * gradient).squaredNorm() / 2 + relative.squaredNorm() / 4;
-    if (gain < kNegligibleGain) return true;
-
-    Candidate next(best.terms.theta, best.precision + rate * change);
-    system.reset(next.precision);
-    system.shift(0);
-    system.solve(gradient, step);
-    next.terms.theta -= rate * step;
-    evaluate(next);
-    if (next.bound < best.bound) {
-      const bool level = best.bound - next.bound < kNegligibleGain * rate / 4;
-      best = std::move(next);
-      if (level) return true;
-      rate = std::min(1.0, 1.5 * rate);
-    } else if (gain * rate < kNegligibleGain) {
-      return true;  // at a kink of M, or at the level of rounding
-    } else {
-      rate /= 3;
-    }
-  }
-  return false;
-}
-
-// The ridge estimate with its inverse Hessian, shrunk for as long as that helps. Where the data
-// leave the loss flat on one side and steep on the other, the unshrunk Laplace fit is absurdly
-// wide.
-Posterior::Candidate Posterior::laplace_start() {
-  const Index dim = mean_.size();
-  const Space everywhere = Space::ball(dim, std::min(1e6 * std::sqrt(variance_), 1e30));
-  Expansion<kAnyDim> mode(dim);
-  Descent<kAnyDim>(everywhere, likelihood_)
-      .run(PenalizedLoss<kAnyDim>(likelihood_, 1 / variance_), mode, 1e-3, 500);
-  work_ += 8 * double(likelihood_.rows_stored());
-  Candidate best(mode.theta, mode.hessian);
-  evaluate(best);
-  for (int shrinks = 0; shrinks < 200; ++shrinks) {
-    const bool hopeless = !(best.bound < mode.loss + double(likelihood_.offset()) + 1e6);
-    Candidate next(mode.theta, best.precision * (hopeless ? 16 : 2));
-    evaluate(next);
-    if (!(next.bound < best.bound) && best.bound < kInfinity) break;
-    best = std::move(next);
-  }
-  return best;
-}
-
-void Posterior::refit() {
-  const double work = work_;
-  Candidate best(mean_, precision_);
-  try {
-    evaluate(best);
-    if (!(leverage_ < 30 && best.bound < kInfinity && descend(best, 12))) {
-      Candidate fresh = laplace_start();
-      if (fresh.bound < best.bound) best = std::move(fresh);
-      if (best.bound == kInfinity)
-        throw std::overflow_error("the mixture's threshold overflows: rescale the features");
-      descend(best, 60);
-    }
-  } catch (...) {
-    work_ = work;
-    throw;
-  }
-  mean_.swap(best.terms.theta);
-  precision_.swap(best.precision);
-  root_.swap(best.root);
-  bound_ = best.bound;
-  rows_at_fit_ = rows_;
+void Posterior::adopt(NormalFit fit) {
+  mean_.swap(fit.terms.theta);
+  precision_.swap(fit.precision);
+  root_.swap(fit.root);
+  bound_ = fit.bound;
+  rows_at_fit_ = likelihood_.rows_seen();
   drift_.setZero();
   leverage_ = 0;
-  refit_due_ = false;
+  derive_from_fit();
+}
+
+void Posterior::derive_from_fit() {
+  rows_ = likelihood_.rows_seen();
+  // A set that an earlier release saved has followed another schedule, and may be overdue.
+  next_fit_ = std::max(schedule_.next_fit(rows_at_fit_), rows_ + 1);
+  divergence_ = rows_ < schedule_.chain_end() ? 0 : divergence(mean_, root_, variance_).value;
+  link_due_ = false;
   spread_ = {};
 }
 
@@ -176,8 +119,7 @@ void Posterior::archive(Archive& archive) {
   archive.field("posterior.leverage", leverage_);
   archive.field("posterior.work", work_);
   if (!std::isfinite(bound_)) Archive::damaged("posterior.bound");
-  rows_ = likelihood_.rows_seen();
-  spread_ = {};
+  if (archive.reading()) derive_from_fit();
 }
 
 double gaussian_mixture_bound(const Likelihood& likelihood, double prior_variance) {

@@ -1,55 +1,58 @@
-// A normal distribution P = N(a, Sigma) fitted to make
-//
-//   KL(P || N(0, v I)) + sum_s (w_s M(x_s.a, x_s' Sigma x_s) - r_s x_s.a) / g
-//
-// small. Every P gives a valid threshold, so a poor fit costs width and never coverage. Between
-// refits P is fixed and a row adds one term. The rows alone decide when to refit.
+// The normal distribution P of the mixture's threshold, kept up as rows come. Between fits it is
+// fixed, and a row adds one term to the bound of normal_fit.hpp. The rows alone decide when to fit.
 #pragma once
 
-#include "anyglm/likelihood/likelihood.hpp"
+#include "anyglm/sets/normal_fit.hpp"
+#include "anyglm/sets/refit_schedule.hpp"
 
 namespace anyglm {
 
+// The owner appends rows to the likelihood: as far as `last_certain_fit` at once, and then it calls
+// `fit_from_scratch`; otherwise one at a time, each with `follow_last_row`. If either throws, it
+// can be called again.
 class Posterior {
  public:
   Posterior(const Likelihood& likelihood, double prior_variance);
 
-  // The sum above, rounded up. Call `settle` first.
+  // Rounded up. It needs every row followed, and no fit due.
   double bound() const { return bound_; }
-
   const Vector& mean() const { return mean_; }
 
-  // Adds the term of the likelihood's newest row if that is still to do, and refits if one is due.
-  // If it throws, it can be called again.
-  void settle() {
-    if (rows_ < likelihood_.rows_seen()) add_last_row();
-    if (refit_due_) refit();
+  // The last row count up to `rows` at which a fit from scratch is known to be due, or 0.
+  Index last_certain_fit(Index rows) const {
+    return next_fit_ <= rows ? schedule_.last_certain_fit(next_fit_, rows) : 0;
   }
+  void fit_from_scratch();
+
+  // Takes in the likelihood's newest row, unless that is done or a fit from scratch will do it.
+  void follow_last_row();
 
   void archive(Archive& archive);
 
  private:
-  struct Candidate;
   void add_last_row();
-  void refit();
-  void evaluate(Candidate& candidate);
-  bool descend(Candidate& best, int max_steps);
-  Candidate laplace_start();
+  double expected_gain();
+  bool wants_link();
+  bool wants_early_fit();
+  void adopt(NormalFit fit);
+  void derive_from_fit();
 
   const Likelihood& likelihood_;
   double variance_;
+  RefitSchedule schedule_;
   Vector mean_;
   Matrix precision_, root_;  // P is defined by root_: Sigma = root' root
-  double bound_ = 0;
+  double bound_ = 0, divergence_ = 0;
 
   Index rows_ = 0, rows_at_fit_ = 0;
-  Vector drift_;         // the gradient in a of the terms added since the fit
-  double leverage_ = 0;  // their curvature, relative to P's
-  double work_ = 0;      // rows visited by all fits
-  bool refit_due_ = false;
+  Index next_fit_;         // from scratch
+  bool link_due_ = false;  // the next fit of the chain
+  Vector drift_;           // the gradient in a of the terms added since the fit
+  double leverage_ = 0;    // their curvature, relative to P's
+  double work_ = 0;        // rows visited by the chain
 
-  Vector whitened_;
   Vector padded_scales_;  // the column scales that `spread_` was made for
+  Vector whitened_;
   kernel::Spread spread_ = {};
 };
 
