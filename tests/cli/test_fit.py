@@ -221,3 +221,12 @@ def test_dates_saved_as_serial_numbers_are_pointed_out(fit):
     assert "serial numbers" in fit(text, *options, "y ~ start_date")["warnings"][0]
     for formula in ("y ~ C(start_date)", "y ~ income"):
         assert "serial" not in str(fit(text, *options, formula)["warnings"])
+
+
+def test_an_inexact_solve_shows_in_json(fit):
+    x = np.linspace(-8.8, -3.1, 82)  # the design of NIST's Filip problem
+    frame = pd.DataFrame({"x": x, "y": 0.85 + 0.05 * np.tanh(2 * (x + 6.5))})
+    formula = "y ~ " + " + ".join(f"I(x**{power})" for power in range(1, 11))
+    options = ["--family", "gaussian", "--sigma", "0.0033", "--bound", "1e5", "--json"]
+    terms = fit(frame, "--formula", formula, *options)["terms"]
+    assert any(term["inexact"] for term in terms.values())
