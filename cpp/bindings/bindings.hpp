@@ -11,6 +11,10 @@
 #include "anyglm/families/batch.hpp"
 #include "bindings/gil.hpp"
 
+namespace anyglm {
+enum class Alternative;
+}
+
 namespace anyglm::bindings {
 
 using namespace py::literals;
@@ -58,6 +62,9 @@ void def_state(Class& cls) {
   });
 }
 
+// Checks the null value and the name of the alternative that a p-value is asked for.
+Alternative checked_test(double value, const std::string& name);
+
 // Raises anyglm.GuaranteeWarning, unless the message is null.
 void warn(const char* message);
 
@@ -67,5 +74,7 @@ void bind_policies(py::module_& module);
 void bind_sieve(py::module_& module);
 void bind_rivals(py::module_& module);
 void bind_simulation(py::module_& module);
+void bind_betting(py::module_& module);
+void bind_focused(py::module_& module);
 
 }  // namespace anyglm::bindings

@@ -124,4 +124,6 @@ PYBIND11_MODULE(_core, module) {
   bind_sieve(module);
   bind_rivals(module);
   bind_simulation(module);
+  bind_betting(module);
+  bind_focused(module);
 }

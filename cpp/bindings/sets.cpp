@@ -74,13 +74,7 @@ py::tuple maximize(ConfidenceSet& set, const Array& x) {
 
 double p_value(SublevelSet& set, const Array& x, double value, const std::string& name) {
   const VectorView contrast = checked_vector("x", set, x);
-  if (!std::isfinite(value)) fail("value must be finite, got ", value);
-  if (name != "two-sided" && name != "less" && name != "greater") {
-    fail("alternative must be 'two-sided', 'less' or 'greater', got '", name, "'");
-  }
-  const Alternative alternative = name == "less"      ? Alternative::kLess
-                                  : name == "greater" ? Alternative::kGreater
-                                                      : Alternative::kTwoSided;
+  const Alternative alternative = checked_test(value, name);
   return locked(set, [&] { return set.p_value(contrast, value, alternative); });
 }
 
@@ -121,6 +115,16 @@ void bind_mixture(py::module_& module, const char* name) {
 }
 
 }  // namespace
+
+Alternative checked_test(double value, const std::string& name) {
+  if (!std::isfinite(value)) fail("value must be finite, got ", value);
+  if (name != "two-sided" && name != "less" && name != "greater") {
+    fail("alternative must be 'two-sided', 'less' or 'greater', got '", name, "'");
+  }
+  return name == "less"      ? Alternative::kLess
+         : name == "greater" ? Alternative::kGreater
+                             : Alternative::kTwoSided;
+}
 
 void bind_sets(py::module_& module) {
   py::class_<ConfidenceSet, std::shared_ptr<ConfidenceSet>> base(module, "ConfidenceSet");

@@ -1,0 +1,227 @@
+#include "anyglm/focused/focused_intervals.hpp"
+
+#include "anyglm/betting/wealth.hpp"
+#include "anyglm/focused/convex_floor.hpp"
+#include "anyglm/focused/quadratic_floor.hpp"
+#include "anyglm/focused/tuning.hpp"
+
+namespace anyglm {
+namespace {
+
+constexpr double kLeastLogPValue = -700;
+
+SetSettings with_share_of_delta(SetSettings settings, double share) {
+  check_delta(settings.delta);
+  settings.delta *= share * (1 - kEpsilon);
+  return settings;
+}
+
+Wealth wealth_of(const ContrastBet& bet) {
+  static const PerStake prior = stake_prior(tuning::kFocusKnee);
+  return {prior, bet.ledger().cost().at()};
+}
+
+}  // namespace
+
+// The better of the two floors on one side of one contrast.
+class FocusedIntervals::Side {
+ public:
+  Side(const Evidence& evidence, const Enclosure& enclosure, const QuadraticModel& model,
+       const ContrastBet& bet, const Expansion<kAnyDim>& mle, double level, double sign)
+      : quadratic_(model, sign) {
+    const double convex_loss = bet.largest_weight() * (level - mle.loss);
+    if (!evidence.family().is_quadratic() &&
+        !(quadratic_.curvature_loss(tuning::kTypicalDistance) <=
+          tuning::kConvexWorthTrying * convex_loss))
+      convex_.emplace(evidence, enclosure, bet, mle.theta, level, sign);
+  }
+
+  double beyond(double position) const {
+    return std::max(quadratic_.beyond(position), convex_ ? convex_->beyond(position) : -kInfinity);
+  }
+
+  double reach(double total, Bracket range) const {
+    range.upper = quadratic_.reach(total, range);
+    return convex_ ? convex_->reach(total, range) : range.upper;
+  }
+
+ private:
+  QuadraticFloor quadratic_;
+  std::optional<ConvexFloor> convex_;
+};
+
+FocusedIntervals::FocusedIntervals(SetSettings settings, std::optional<double> prior_scale,
+                                   const RowsView& contrasts)
+    : law_(ResponseLaw::of(*settings.family)),
+      delta_(settings.delta),
+      joint_share_(tuning::joint_share(settings.space->dim())),
+      joint_(with_share_of_delta(settings, joint_share_), prior_scale),
+      rows_(joint_.dim()),
+      guide_(joint_.dim(), 1 / square(joint_.prior_scale())) {
+  check_rows("contrast", contrasts, joint_.dim());
+  for (Index i = 0; i < contrasts.rows(); ++i) bets_.emplace_back(row_of(contrasts, i));
+}
+
+void FocusedIntervals::update(const Batch& batch) {
+  check_batch(batch, joint_.family(), joint_.dim());
+  rows_.append(batch);
+}
+
+// Every step either completes or changes nothing, so an interrupted call can be taken up again.
+void FocusedIntervals::settle() {
+  const Index d = joint_.dim();
+  for (ContrastBet& bet : bets_) bet.reserve(rows_.size());
+  ContrastBet::Row row{Vector(d), Vector(d), 0, 0, 0, 0};
+  while (weighed_ < rows_.size()) {
+    if (guide_.is_stale(weighed_, leverage_)) refresh_guide();
+    weigh_row(row);
+    poll_interrupt(d * (d + 4 * size()) + 100);
+  }
+  feed_joint_set();
+}
+
+void FocusedIntervals::feed_joint_set() {
+  if (joint_.rows_seen() < weighed_) joint_.update(rows_.between(joint_.rows_seen(), weighed_));
+}
+
+void FocusedIntervals::refresh_guide() {
+  feed_joint_set();
+  Guide guide = guide_.refreshed(joint_.likelihood());
+  std::vector<ContrastBet::Aim> aims;
+  for (const ContrastBet& bet : bets_)
+    aims.push_back(bet.aim_for(guide, rows_, joint_.family(), *law_));
+  guide_ = std::move(guide);
+  for (Index i = 0; i < size(); ++i) bets_[i].adopt(std::move(aims[i]));
+  leverage_ = 0;
+}
+
+void FocusedIntervals::weigh_row(ContrastBet::Row& row) {
+  const Batch next = rows_.between(weighed_, weighed_ + 1);
+  row.x = next.x(0), row.w = next.w(0), row.r = next.r(0);
+  row.whitened.noalias() = guide_.whitener.map * row.x;
+  const double z = row.x.dot(guide_.theta);
+  joint_.family().evaluate(&z, 1, nullptr, &row.guess, &row.information);
+  row.information *= row.w / joint_.family().dispersion();
+  for (ContrastBet& bet : bets_) bet.take(row, *law_);
+  leverage_ += row.information * row.whitened.squaredNorm();
+  ++weighed_;
+}
+
+FocusedIntervals::View& FocusedIntervals::look() {
+  if (view_ && view_->rows == rows_.size()) return *view_;
+  if (is_empty()) throw EmptySetError();
+  const double squared_radius = joint_.squared_radius(), loss = joint_.fit().point.loss;
+  const double level =
+      loss + squared_radius + 2 * kEpsilon * (std::abs(loss) + std::abs(squared_radius));
+  Expansion<kAnyDim> mle(joint_.dim());
+  mle.move_to(joint_.fit().point.theta);
+  joint_.likelihood().catch_up(mle);
+  Enclosure enclosure = enclose_joint_set(evidence(), mle, level);
+  View view{rows_.size(), std::move(mle), level, std::move(enclosure),
+            std::vector<std::optional<Ends>>(bets_.size())};
+  return view_.emplace(std::move(view));
+}
+
+double FocusedIntervals::estimate(Index which) {
+  settle();
+  return bets_.at(which).contrast().dot(joint_.fit().point.theta);
+}
+
+bool FocusedIntervals::is_empty() {
+  settle();
+  return joint_.fit().least_loss.lower > joint_.fit().point.loss + joint_.squared_radius();
+}
+
+const std::vector<double>& FocusedIntervals::weights(Index which) {
+  settle();
+  return bets_.at(which).weights();
+}
+
+Bracket FocusedIntervals::total(Index which) {
+  settle();
+  const Ledger& ledger = bets_.at(which).ledger();
+  const Wealth wealth = wealth_of(bets_[which]);
+  const double threshold = ville_threshold(delta_) + ville_threshold(1 - joint_share_);
+  return {ledger.total() - ledger.total_error() - wealth.reach(1, threshold),
+          ledger.total() + ledger.total_error() + wealth.reach(-1, threshold)};
+}
+
+FocusedIntervals::Ends FocusedIntervals::ends(Index which) {
+  View& view = look();
+  if (view.ends.at(which)) return *view.ends[which];
+  const ContrastBet& bet = bets_[which];
+  const Evidence known = evidence();
+  const double centre = estimate(which);
+  const Bracket allowed = total(which);
+  std::optional<QuadraticModel> model;
+  if (bet.largest_weight() > 0) model.emplace(known, view.enclosure, bet);
+
+  bool inexact = false;
+  const auto end = [&](double sign) {
+    const Vector direction = sign * bet.contrast();
+    const Maximum joint = joint_.maximize(anyglm::view(direction));
+    double position = joint.value.upper;
+    if (model && sign * centre < position) {
+      position = Side(known, view.enclosure, *model, bet, view.mle, view.level, sign)
+                     .reach(sign > 0 ? allowed.upper : -allowed.lower, {sign * centre, position});
+    }
+    const bool is_joint = position == joint.value.upper;
+    inexact |= is_joint && !joint.converged;
+    return std::pair(sign * position + 0.0, is_joint && joint.on_boundary);
+  };
+  const auto lower = end(-1), upper = end(1);
+  return view.ends[which].emplace(
+      Ends{centre, lower.first, upper.first, lower.second, upper.second, inexact});
+}
+
+// The bet's log p-value against the parameters beyond `value` that the joint set holds at this
+// delta. The larger of the two is a valid p-value.
+double FocusedIntervals::log_p_value(Index which, double value, double sign, double log_delta) {
+  const View& view = look();
+  const ContrastBet& bet = bets_[which];
+  const Evidence known = evidence();
+  const double growth = std::log(delta_) - log_delta;
+  const double level =
+      view.level + growth + margin::kAnyDot * std::abs(growth) + kEpsilon * std::abs(view.level);
+  const Enclosure enclosure =
+      growth == 0 ? view.enclosure : enclose_joint_set(known, view.mle, level);
+  const double floor =
+      Side(known, enclosure, QuadraticModel(known, enclosure, bet), bet, view.mle, level, sign)
+          .beyond(sign * value);
+  const double gap = floor - sign * bet.ledger().total() - bet.ledger().total_error();
+  if (!(gap > 0)) return 0;
+  if (gap == kInfinity) return log_delta;
+  return std::min(0.0, ville_threshold(1 - joint_share_) - wealth_of(bet).log_at(-sign * gap, 0));
+}
+
+double FocusedIntervals::p_value(Index which, double value, Alternative alternative) {
+  const Ends interval = ends(which);
+  const double sign = value < interval.estimate ? -1 : 1;
+  if (alternative == (sign < 0 ? Alternative::kLess : Alternative::kGreater)) return 1;
+  const ContrastBet& bet = bets_[which];
+  double p = std::min(1.0, joint_.p_value(view(bet.contrast()), value, alternative) / joint_share_);
+
+  if (bet.largest_weight() > 0 && p > 0) {
+    // A smaller delta means a larger joint set and a weaker bet. The best is where the two meet,
+    // which the secant method seeks from where the joint set reaches past the value.
+    Bracket meeting{kLeastLogPValue, std::log(p)};
+    double tried = std::min(std::log(delta_), meeting.upper - tuning::kPastJointPValue);
+    double earlier = 0, earlier_excess = 0;
+    for (int step = 0; step < tuning::kPValueSteps; ++step) {
+      const double found = log_p_value(which, value, sign, tried), excess = found - tried;
+      p = std::min(p, std::exp(std::max(tried, found)));
+      meeting.raise(std::min(tried, found));
+      meeting.cap(std::max(tried, found));
+      if (found == 0 || meeting.width() <= -tuning::kLogPValueTolerance * meeting.upper) break;
+      const double next =
+          step == 0 ? found : tried - excess * (tried - earlier) / (excess - earlier_excess);
+      earlier = tried, earlier_excess = excess;
+      tried = std::fmin(std::fmax(next, meeting.lower), meeting.upper);
+    }
+  }
+  // The interval is certified too, and solver tolerance must not set the two apart.
+  const bool excluded = value < interval.lower || value > interval.upper;
+  return excluded ? std::min(p, delta_) : std::max(p, std::nextafter(delta_, 1.0));
+}
+
+}  // namespace anyglm

@@ -1,0 +1,78 @@
+// An interval for each of some contrasts c.theta, each at its own delta. The true parameter lies in
+// the joint set, at a share of delta, and its A(theta) within the betting bound, at the rest. An
+// end is a position beyond which no parameter does both. See docs/theory/betting.md.
+//
+// The contrasts share the rows, the joint set and the guide, and do not affect one another. Answers
+// depend on the rows and their order alone. No method takes the lock.
+#pragma once
+
+#include "anyglm/focused/contrast_bet.hpp"
+#include "anyglm/focused/enclosure.hpp"
+#include "anyglm/sets/mixture_set.hpp"
+
+namespace anyglm {
+
+class FocusedIntervals {
+ public:
+  struct Ends {
+    double estimate, lower, upper;
+    bool lower_on_boundary, upper_on_boundary;  // the space sets that end
+    bool inexact;                               // an end is the joint set's, and short of tolerance
+  };
+
+  FocusedIntervals(SetSettings settings, std::optional<double> prior_scale,
+                   const RowsView& contrasts);
+
+  ObjectLock& lock() { return lock_; }
+  Index size() const { return Index(bets_.size()); }
+  Index rows_seen() const { return rows_.size(); }
+  double prior_scale() const { return joint_.prior_scale(); }
+
+  // Adds all the rows or none. They are weighed when a question is asked.
+  void update(const Batch& batch);
+
+  double estimate(Index which);
+  bool is_empty();
+  // These two throw EmptySetError if the joint set is empty.
+  Ends ends(Index which);
+  double p_value(Index which, double value, Alternative alternative);
+
+  // The weights v_s, and the bound on A(theta*) that the bet on them gives.
+  const std::vector<double>& weights(Index which);
+  Bracket total(Index which);
+
+  // Only the rows are kept: all else follows from them.
+  void archive(Archive& archive) { rows_.archive(archive, joint_.family()); }
+
+ private:
+  // What is known of the joint set at delta, until the next row.
+  struct View {
+    Index rows;
+    Expansion<kAnyDim> mle;
+    double level;
+    Enclosure enclosure;
+    std::vector<std::optional<Ends>> ends;
+  };
+  class Side;
+
+  void settle();
+  void feed_joint_set();
+  void refresh_guide();
+  void weigh_row(ContrastBet::Row& row);
+  View& look();
+  Evidence evidence() { return {rows_, *law_, joint_.likelihood(), joint_.space()}; }
+  double log_p_value(Index which, double value, double sign, double log_delta);
+
+  std::unique_ptr<const ResponseLaw> law_;
+  double delta_, joint_share_;
+  MixtureSet joint_;
+  RowLog rows_;
+  Guide guide_;
+  std::vector<ContrastBet> bets_;
+  Index weighed_ = 0;
+  double leverage_ = 0;  // of the rows since the guide was fitted
+  std::optional<View> view_;
+  ObjectLock lock_;
+};
+
+}  // namespace anyglm

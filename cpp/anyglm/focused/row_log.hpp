@@ -1,0 +1,67 @@
+// Rows in their order of arrival, unmerged, because each has a weight of its own.
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "anyglm/common/archive.hpp"
+#include "anyglm/common/interrupt.hpp"
+#include "anyglm/families/batch.hpp"
+
+namespace anyglm {
+
+class RowLog {
+ public:
+  static constexpr Index kTileRows = 256;
+
+  explicit RowLog(Index dim) : dim_(dim) {}
+
+  Index dim() const { return dim_; }
+  Index size() const { return Index(responses_.size()); }
+
+  // Adds the checked rows that have exposure, all or none.
+  void append(const Batch& batch);
+
+  Batch between(Index begin, Index end) const {
+    return {RowsView(features_.data() + begin * dim_, end - begin, dim_), responses_.data() + begin,
+            exposures_.data() + begin};
+  }
+
+  // A few rows at one parameter. The columns of `x` are their features.
+  struct Tile {
+    Index begin;
+    Matrix x;
+    Vector w, z, mean, slope;
+
+    Index size() const { return w.size(); }
+    VectorView of(const std::vector<double>& per_row) const { return {&per_row[begin], size()}; }
+  };
+
+  // Visits the rows from `begin` to `end`. `work` is about the multiplications of a visit, a row.
+  template <class Visit>
+  void for_each_tile(Index begin, Index end, const Family& family, const Vector& theta, Index work,
+                     Visit visit) const {
+    Tile tile;
+    for (; begin < end; begin += kTileRows) {
+      load(begin, std::min(kTileRows, end - begin), family, theta, tile);
+      visit(tile);
+      poll_interrupt(tile.size() * work);
+    }
+  }
+
+  // The relative error of a sum of products over the rows, taken tile by tile.
+  double sum_rounding() const { return kEpsilon * double(kTileRows + size() / kTileRows); }
+
+  void archive(Archive& archive, const Family& family);
+
+ private:
+  void load(Index begin, Index count, const Family& family, const Vector& theta, Tile& tile) const;
+
+  Index dim_;
+  std::vector<double> features_, exposures_, responses_;
+};
+
+// sum += the sum over the columns x of `columns` of weight x x'.
+void add_weighted_squares(const Matrix& columns, const Vector& weights, Matrix& sum);
+
+}  // namespace anyglm
