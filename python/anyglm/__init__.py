@@ -9,9 +9,12 @@ from anyglm.constants import ProblemConstants
 from anyglm.custom_family import CustomFamily
 from anyglm.delayed import Decision, DelayedFeedback
 from anyglm.errors import EmptySetError, GuaranteeWarning, StorageError
+from anyglm.experiments import Effect, Experiment, ExperimentSummary
 from anyglm.families import Bernoulli, Family, Gaussian, Poisson
+from anyglm.focused import FocusedInterval
 from anyglm.gamma import Gamma
 from anyglm.negative_binomial import NegativeBinomial
+from anyglm.off_policy import PolicyValue, policy_value
 from anyglm.offline import Replay, replay
 from anyglm.per_action import PerAction
 from anyglm.policies import OFUGLB, BestArm, OFUGLBe, OFUMix, Optimistic, Policy
@@ -39,10 +42,14 @@ __all__ = [
     "CustomFamily",
     "Decision",
     "DelayedFeedback",
+    "Effect",
     "EllipsoidalSet",
     "EmptySetError",
+    "Experiment",
+    "ExperimentSummary",
     "FailedRunWarning",
     "Family",
+    "FocusedInterval",
     "Gamma",
     "Gaussian",
     "GuaranteeWarning",
@@ -56,6 +63,7 @@ __all__ = [
     "PerAction",
     "Poisson",
     "Policy",
+    "PolicyValue",
     "Polytope",
     "ProblemConstants",
     "RandomArms",
@@ -74,6 +82,7 @@ __all__ = [
     "compare",
     "plot",
     "load",
+    "policy_value",
     "preferences",
     "read_table",
     "replay",

@@ -16,8 +16,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from anyglm._support.adapter import PolicyAdapter
-from anyglm._support.arguments import FloatArray, Seed, as_array, as_seed_sequence
+from anyglm._support.arguments import FloatArray, Seed, as_seed_sequence
 from anyglm._support.column_order import ColumnOrder, column_order_of
+from anyglm._support.logs import LogError, log_column, refuse_first
 from anyglm._support.progress import progress_bar
 from anyglm._support.rows import check_rows_for
 from anyglm.policies import Optimistic
@@ -26,18 +27,10 @@ from anyglm.policies import Optimistic
 _ROUNDING = 0.05
 # A uniform log fails the test of its counts with at most this probability.
 _FALSE_REFUSAL = 1e-6
-_WHY = "replay would be biased, so it needs a log whose actions were drawn uniformly at random"
-
-
-class LogError(ValueError):
-    """A log is refused at a row, which the command line turns into a line of the file."""
-
-    def __init__(self, row: int, cause: str) -> None:
-        super().__init__(row, cause)
-        self.row, self.cause = row, cause
-
-    def __str__(self) -> str:
-        return f"row {self.row}: {self.cause}"
+_WHY = (
+    "replay would be biased, so it needs a log whose actions were drawn uniformly at random. Other "
+    "logs can be weighted by their propensities, with policy_value or anyglm replay --weighted"
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -126,23 +119,41 @@ def replay(
     >>> round(result.logged_reward, 1), round(result.reward, 1)
     (0.2, 0.5)
     """
+
+    def check_uniform(logged: FloatArray, count: int) -> None:
+        if propensities is not None:
+            chances = log_column("propensities", propensities, ("actions", len(logged)))
+            _check_propensities(chances, count)
+        _check_counts(np.bincount(logged.astype(np.intp), minlength=count))
+
+    return play_on_log(policy, arms, actions, rewards, seed, progress, check_uniform)
+
+
+def play_on_log(
+    policy: Any,
+    arms: ArrayLike | Callable[[int], ArrayLike],
+    actions: ArrayLike,
+    rewards: ArrayLike,
+    seed: Seed = None,
+    progress: bool | None = None,
+    check_logger: Callable[[FloatArray, int], None] = lambda actions, count: None,
+) -> Replay:
+    """`replay` on any log. Unless it is uniform, the matched rewards need importance weights."""
     if isinstance(policy, type) or not all(hasattr(policy, m) for m in ("select", "update")):
         raise TypeError(f"a policy must be an object with select and update, got {policy!r}")
-    logged = _column("actions", actions, None)
+    logged = log_column("actions", actions)
     rows = len(logged)
-    earned = _column("rewards", rewards, rows)
+    earned = log_column("rewards", rewards, ("actions", rows))
     _check_rewards(policy, earned)
     player = copy.deepcopy(policy)
     arms_at = _arm_source(arms, rows, column_order_of(player))
     first = arms_at(0)
     count = len(first)
-    _refuse_first(
+    refuse_first(
         (logged != np.floor(logged)) | (logged < 0) | (logged >= count),
         lambda row: f"the action is {logged[row]:g}, which is no index of one of {count} arms",
     )
-    if propensities is not None:
-        _check_propensities(_column("propensities", propensities, rows), count)
-    _check_counts(np.bincount(logged.astype(np.intp), minlength=count))
+    check_logger(logged, count)
 
     if seed is not None:
         sequence = as_seed_sequence(seed)
@@ -197,24 +208,6 @@ def _standard_error(rewards: FloatArray) -> float:
     return float(rewards.std(ddof=1)) / math.sqrt(len(rewards)) if len(rewards) > 1 else math.nan
 
 
-def _refuse_first(wrong: NDArray[np.bool_], cause: Callable[[int], str]) -> None:
-    if wrong.any():
-        row = int(wrong.argmax())
-        raise LogError(row, cause(row))
-
-
-def _column(name: str, values: ArrayLike, rows: int | None) -> FloatArray:
-    column = as_array(name, values)
-    if column.ndim == 2 and column.shape[1] == 1:
-        column = column[:, 0]
-    if column.ndim != 1 or not len(column):
-        raise ValueError(f"{name} must have shape (T,) with T at least 1, got {column.shape}")
-    if rows is not None and len(column) != rows:
-        raise ValueError(f"lengths differ: actions has {rows} rows, but {name} has {len(column)}")
-    _refuse_first(~np.isfinite(column), lambda row: f"{name} has {column[row]}")
-    return column
-
-
 def _check_rewards(policy: Any, rewards: FloatArray) -> None:
     try:
         check_rows_for(policy, 1, np.zeros((len(rewards), 1)), rewards, np.ones(len(rewards)))
@@ -245,14 +238,14 @@ def _arm_source(arms: Any, rows: int, order: ColumnOrder) -> Callable[[int], Flo
 
 
 def _check_propensities(propensities: FloatArray, count: int) -> None:
-    _refuse_first(
+    refuse_first(
         np.abs(propensities * count - 1) > _ROUNDING,
         lambda row: (
             f"the propensity is {propensities[row]:g}, but a uniform choice among {count} arms "
             f"has {1 / count:g}; {_WHY}"
         ),
     )
-    _refuse_first(
+    refuse_first(
         np.abs(propensities / propensities[0] - 1) > 1e-6,
         lambda row: (
             f"the propensity is {propensities[row]:.8g}, after {propensities[0]:.8g} in the first "

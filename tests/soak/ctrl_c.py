@@ -91,6 +91,36 @@ class ModelUpdate(Scene):
         return self.reloaded(self.subject).conf_int("asymptotic").to_numpy().tolist()
 
 
+class ExperimentUpdate(Scene):
+    def start(self):
+        self.subject = ag.Experiment("y", arm="arm", control=0, arms=[0, 1])
+        self.days = self.frame.assign(arm=self.frame.index % 2, day=self.frame.index // 200)
+
+    def call(self):
+        self.subject.update(self.days, block="day")
+
+    def check(self):
+        assert self.subject.n in (0, self.rows)
+        if self.subject.n == 0:
+            self.call()
+        return self.reloaded(self.subject).path(1).to_csv()
+
+
+class FocusedQuestion(Scene):
+    def start(self):
+        self.subject = ag.FocusedInterval(ag.Bernoulli(), ag.Ball(2, 5.0), [1, 0])
+        self.X = self.frame[["x"]].assign(one=1.0)
+
+    def call(self):
+        self.subject.update(self.X, self.frame["y"])
+        self.subject.interval()
+
+    def check(self):
+        if self.subject.n == 0:
+            self.call()
+        return self.subject.n, self.subject.interval()
+
+
 class NamedUpdate(Scene):
     def start(self):
         self.subject, self.X = new_policy(), self.frame[["x"]].assign(one=1.0)
@@ -164,6 +194,7 @@ class Save(Scene):
 
 
 SCENES = [ModelUpdate, NamedUpdate, Release, ReleaseToPython, Select, Save]
+SCENES += [ExperimentUpdate, FocusedQuestion]
 
 
 def undisturbed(scene):

@@ -19,6 +19,7 @@ def test_at_random_moments(scene, tmp_path):
 @each_scene
 def test_at_every_line(scene, tmp_path):
     modules = (".model", ".delayed", ".column_order", ".interrupts", ".storage", "ctrl_c")
+    modules += (".experiment",)
     if scene is not ctrl_c.ReleaseToPython:  # the one scene that tries the mechanism's own lines
         modules = tuple(set(modules) - {".interrupts"})
     assert ctrl_c.at_every_line(scene(tmp_path, rows=2), *modules) >= 8

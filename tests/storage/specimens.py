@@ -51,6 +51,7 @@ def specimens(count=90):
         "Gaussian mixture": ag.MixtureSet(gaussian, ball),
         "overdispersed": ag.MixtureSet(ag.NegativeBinomial(2.0), ball),
         "heavy rows": ag.MixtureSet(poisson, ball),
+        "FocusedInterval": ag.FocusedInterval(bernoulli, ball, [0, 1, -1]),
         "Optimistic": ag.Optimistic(ag.EllipsoidalSet(gaussian, ball)),
         "OFUGLB": ag.OFUGLB(bernoulli, ball),
         "OFUGLBe": ag.OFUGLBe(bernoulli, ball),
@@ -86,11 +87,16 @@ def specimens(count=90):
 
     model = ag.AnytimeGLM("y ~ x + group", bernoulli, bound=6, levels={"group": ["Zürich", "Bern"]})
     model.update(frame(count, seed=0))
+    test = ag.Experiment(
+        "y", arm="group", control="Bern", arms=["Zürich", "Bern"], covariates=["x"]
+    )
+    test.update(frame(count, seed=0))
     bandit = ag.Bandit(bernoulli, ag.RandomDirection(DIM, 2.0), ag.RandomArms(4))
     players = {"ours": ag.OFUMix(bernoulli, ball), "random": baselines.Uniform(bernoulli, ball)}
     return learners | {
         "DelayedFeedback": feedback,
         "AnytimeGLM": model,
+        "Experiment": test,
         "Study": ag.compare(players, bandit, horizon=20, repeats=2, seed=2**100, points=4),
         "Run": ag.simulate(players["ours"], bandit, 20, seed=0),
         "Bandit": ag.Bandit(gaussian, THETA, ARMS),
@@ -108,6 +114,10 @@ def answers(obj):
         found = [obj.pending, obj.released, obj.release(), answers(obj.policy)]
     elif isinstance(obj, ag.AnytimeGLM):
         found = [obj.n, obj.conf_int()[["estimate", "lower", "upper"]].to_numpy()]
+    elif isinstance(obj, ag.FocusedInterval):
+        found = [obj.n, obj.interval()]
+    elif isinstance(obj, ag.Experiment):
+        found = [obj.n, obj.difference(obj.arms[1])[1:], obj.lift(obj.arms[1])[1:]]
     elif isinstance(obj, ag.Study):
         found = [obj.rounds, *obj.regret.values(), obj.theta, obj.seed.generate_state(1)]
     elif isinstance(obj, ag.Run):
@@ -122,7 +132,7 @@ def go_on(obj, count):
     """Teach an object further, and return its choices on the way and its final answers."""
     x, r = rows(count, seed=1)
     choices = []
-    if isinstance(obj, ag.ConfidenceSet):
+    if isinstance(obj, ag.ConfidenceSet | ag.FocusedInterval):
         obj.update(x, r)
     elif isinstance(obj, ag.PerAction):
         for context, reward in zip(x, r, strict=True):
@@ -136,6 +146,6 @@ def go_on(obj, count):
     elif isinstance(obj, ag.DelayedFeedback):
         arm, ticket = obj.select(ARMS)
         choices = [arm, ticket, obj.report(ticket)]
-    elif isinstance(obj, ag.AnytimeGLM):
+    elif isinstance(obj, ag.AnytimeGLM | ag.Experiment):
         obj.update(frame(count, seed=1))
     return choices + answers(obj)

@@ -95,6 +95,18 @@ def as_float(name: str, value: object) -> float:
     return float(value)
 
 
+def as_bounds(bounds: Any) -> tuple[float, float]:
+    """The least and the most that a response can be."""
+    try:
+        low, high = bounds
+    except (TypeError, ValueError):
+        raise TypeError(f"bounds must be a pair such as (0, 500), got {bounds!r}") from None
+    low, high = as_float("each of bounds", low), as_float("each of bounds", high)
+    if not -np.inf < low < high < np.inf:
+        raise ValueError(f"bounds must be finite and in rising order, got ({low:g}, {high:g})")
+    return low, high
+
+
 def as_count(name: str, value: Any, most: int, least: int = 1) -> int:
     """`value` as an int from `least` to `most`."""
     if isinstance(value, bool) or not isinstance(value, numbers.Integral):

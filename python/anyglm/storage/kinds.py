@@ -12,6 +12,8 @@ from anyglm._support.seed_record import LARGEST_POOL, plain_words
 from anyglm.bandit import Bandit, RandomArms, RandomDirection
 from anyglm.custom_family import CustomFamily
 from anyglm.delayed import DelayedFeedback
+from anyglm.experiments import Experiment
+from anyglm.focused import FocusedInterval
 from anyglm.per_action import PerAction
 from anyglm.policies import OFUGLB, OFUGLBe, OFUMix, Optimistic, Policy
 from anyglm.regression import AnytimeGLM
@@ -175,6 +177,8 @@ KINDS: dict[str, Kind] = {
     "Uniform": _by_state(baselines.Uniform),
     "DelayedFeedback": _by_state(DelayedFeedback)._replace(state_of=DelayedFeedback._state),
     "AnytimeGLM": _by_state(AnytimeGLM),
+    "Experiment": _by_state(Experiment),
+    "FocusedInterval": _by_state(FocusedInterval),
     "Study": _study(),
     "Bandit": _by_arguments(Bandit, "family", "theta", "arms"),
     "RandomArms": _by_arguments(RandomArms, "k"),
