@@ -15,7 +15,8 @@ COMMANDS: dict[str, str] = {
     "simulate": "compare policies on a simulated bandit: regret, coverage and time",
     "reproduce": "the paper's Figure 1, as a table and a picture",
     "fit": "fit a regression to a table of data, with anytime-valid intervals",
-    "replay": "evaluate policies on a log of uniformly random decisions",
+    "experiment": "compare the randomised arms in a table: difference and lift",
+    "replay": "evaluate policies on a log of random decisions",
 }
 
 

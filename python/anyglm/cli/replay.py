@@ -1,4 +1,4 @@
-"""Evaluate policies on a log of uniformly random decisions."""
+"""Evaluate policies on a log of random decisions."""
 
 from __future__ import annotations
 
@@ -12,12 +12,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from anyglm._support.logs import LogError
 from anyglm._support.messages import quote, quote_all
 from anyglm._support.text import align
+from anyglm.cli import _weighted_replay
 from anyglm.cli._benchmark import POLICIES, Benchmark, policy_names
 from anyglm.cli._flags import add_family_arguments, add_reading_arguments, chosen_family, open_table
 from anyglm.cli._logged_arms import LoggedArms
-from anyglm.offline import LogError, Replay, replay
+from anyglm.families import Family
+from anyglm.offline import Replay, replay
 from anyglm.tables.cells import clean, fold
 from anyglm.tables.errors import TableError
 from anyglm.tables.layout import Layout
@@ -46,6 +49,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"the chance of showing it (default: any of {', '.join(_PROPENSITY_NAMES)})",
     )
 
+    _weighted_replay.add_arguments(parser)
+
     features = parser.add_argument_group("features (default: an intercept and one for each arm)")
     features.add_argument("--items", metavar="FILE", help="a table with a row for each action")
     features.add_argument("--features", nargs="+", metavar="COLUMN", help="its columns to use")
@@ -64,23 +69,29 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_family_arguments(model, "bernoulli", sigma="the noise's largest size; default 1")
     model.add_argument(
         "--bound",
-        required=True,
         type=float,
         metavar="S",
-        help="a generous bound on the norm of all coefficients, the intercept included",
+        help="a generous bound on the norm of all coefficients, the intercept included; "
+        "required, unless --target is the only policy",
     )
     model.add_argument("--delta", type=float, default=0.05, help="chance of error (default 0.05)")
     model.add_argument("--seed", type=int, default=0, help="for randomised policies (default 0)")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     add_reading_arguments(parser)
+    parser.set_defaults(misused=parser.error)
 
 
 def run(args: argparse.Namespace) -> int:
-    family, names = chosen_family(args), policy_names(args.policy or ["OFUMix"])
-    if not 0 < args.bound < math.inf:
+    names = policy_names(args.policy or ["OFUMix"]) if args.policy or not args.target else []
+    family, weighted = chosen_family(args), args.weighted or args.target is not None
+    if names and args.bound is None:
+        args.misused("the following arguments are required: --bound")
+    if names and not 0 < args.bound < math.inf:
         raise ValueError(f"--bound must be positive and finite, got {args.bound}")
     if (args.items is None) != (args.features is None):
         raise ValueError("--items and --features go together: a table, and its columns to use")
+    if args.reward_bounds is not None and not weighted:
+        raise ValueError("--reward-bounds belongs to --weighted or --target")
     with warnings.catch_warnings(record=True) as caught:
         for category in (UserWarning, UnicodeWarning):
             warnings.simplefilter("always", category)
@@ -90,50 +101,56 @@ def run(args: argparse.Namespace) -> int:
             items = open_table(args.items, args, sheet=None).read(
                 [args.action, *args.features], labels=[args.action], drop_missing=args.drop_missing
             )
-    arms = LoggedArms(log, args.action, args.context, items)
+    notices = [str(each.message) for each in caught] + doubts
+    arms = LoggedArms(log, args.action, args.context, items) if names else None
+    policies = {} if arms is None else _setting(args, family, arms, len(log)).policies(names)
 
-    # Some rivals need ||x|| <= 1. Shorter features in a larger ball are the same model.
-    setting = Benchmark(
-        family,
-        radius=args.bound * arms.divisor,
-        dim=arms.dim,
-        horizon=max(len(log) // arms.count, 1),
-        delta=args.delta,
-        lipschitz="data",
-    )
-    results = {}
-    for name, policy in setting.policies(names).items():
-        try:
-            results[name] = replay(
-                policy,
-                arms,
-                arms.actions,
-                log[args.reward],
-                propensities=None if propensity is None else log[propensity],
-                seed=args.seed,
-            )
-        except LogError as error:
-            line = log.index[error.row]
-            raise TableError(f"{name_of(args.file)}: line {line}: {error.cause}") from None
+    try:
+        if weighted or arms is None:
+            report = _weighted_replay.report(args, log, propensity, arms, policies, notices)
+        else:
+            chances = None if propensity is None else log[propensity]
+            columns = arms, arms.actions, log[args.reward]
+            results = {
+                name: replay(policy, *columns, propensities=chances, seed=args.seed)
+                for name, policy in policies.items()
+            }
+            report = _report(arms, results, notices)
+    except LogError as error:
+        line = log.index[error.row]
+        raise TableError(f"{name_of(args.file)}: line {line}: {error.cause}") from None
 
-    report = _report(arms, results, [str(each.message) for each in caught] + doubts)
-    print(json.dumps(report, indent=2, allow_nan=False) if args.json else _table(report))
+    table = _weighted_replay.table if weighted else _table
+    print(json.dumps(report, indent=2, allow_nan=False) if args.json else table(report))
     for notice in report["warnings"]:
         print(f"anyglm: warning: {notice}", file=sys.stderr)
     return 0
 
 
+def _setting(args: argparse.Namespace, family: Family, arms: LoggedArms, rows: int) -> Benchmark:
+    # Some rivals need ||x|| <= 1. Shorter features in a larger ball are the same model.
+    return Benchmark(
+        family,
+        radius=args.bound * arms.divisor,
+        dim=arms.dim,
+        horizon=max(rows // arms.count, 1),
+        delta=args.delta,
+        lipschitz="data",
+    )
+
+
 def _read_log(args: argparse.Namespace) -> tuple[pd.DataFrame, str | None, list[str]]:
     """The log, the name of its column of propensities, and a warning if it has none."""
     columns = [args.action, args.reward, *args.context]
-    roles = [name.casefold() for name in [*columns, args.propensity] if name is not None]
+    named = [*columns, args.propensity, args.target]
+    roles = [name.casefold() for name in named if name is not None]
     if repeated := [name for name in roles if roles.count(name) > 1]:
         raise ValueError(f"column {quote(repeated[0])} is named twice; each can have one role")
     file = open_table(args.file, args, args.sheet)
     layout = file.layout(columns)
     known = (name for name in layout.names if fold(name).replace(" ", "_") in _PROPENSITY_NAMES)
     propensity = args.propensity or next(known, None)
-    numbers = [name for name in (args.reward, propensity) if name is not None]
+    numbers = [name for name in (args.reward, propensity, args.target) if name is not None]
     log = file.read(columns, numbers=numbers, labels=[args.action], drop_missing=args.drop_missing)
     if propensity is not None:
         return log, propensity, []
