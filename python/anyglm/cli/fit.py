@@ -63,7 +63,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     report.add_argument(
         "--method",
         choices=list(METHODS),
-        help="asymptotic is narrower, but approximate (default exact; with --cluster, asymptotic)",
+        help="exact covers all terms at once; focused is narrower, and exact for each on its own; "
+        "asymptotic is approximate (default exact; with --cluster, asymptotic)",
     )
     report.add_argument(
         "--contrast",

@@ -10,17 +10,18 @@ import numpy as np
 
 from anyglm._support.arguments import FloatArray
 from anyglm.regression.asymptotic import Asymptotic
-from anyglm.regression.doubts import Doubt, find_doubts
+from anyglm.regression.doubts import Doubt, doubts_of_order, find_doubts
 from anyglm.regression.exact import Exact
 from anyglm.regression.fitted import Fitted
+from anyglm.regression.focused import Focused
 from anyglm.regression.intervals import Alternative as Alternative
 from anyglm.regression.intervals import Inference
 from anyglm.regression.intervals import Intervals as Intervals
 from anyglm.regression.slips import looks_like_labels
 
 # A new method is an `Inference`, named in these two.
-Method: TypeAlias = Literal["exact", "asymptotic"]
-METHODS: dict[str, type[Inference]] = {"exact": Exact, "asymptotic": Asymptotic}
+Method: TypeAlias = Literal["exact", "asymptotic", "focused"]
+METHODS: dict[str, type[Inference]] = {"exact": Exact, "asymptotic": Asymptotic, "focused": Focused}
 
 
 class Analysis:
@@ -48,10 +49,18 @@ class Analysis:
             raise ValueError(f"value must be finite, got {value}")
         return self._method(method).p_values(vectors, value, alternative)
 
-    @cached_property
+    @property
     def doubts(self) -> list[Doubt]:
-        """Each sign in these rows that a guarantee may not hold."""
+        """Each sign in these rows that the guarantee of a method in use may not hold."""
+        return self._doubts + (self._doubts_of_order if "focused" in self._methods else [])
+
+    @cached_property
+    def _doubts(self) -> list[Doubt]:
         return list(find_doubts(self.fitted, self.numbered))
+
+    @cached_property
+    def _doubts_of_order(self) -> list[Doubt]:
+        return list(doubts_of_order(self.fitted))
 
     @cached_property
     def numbered(self) -> dict[str, int]:

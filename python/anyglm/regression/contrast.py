@@ -22,7 +22,8 @@ class Contrast:
         approximate: Whether the asymptotic method gave this result.
         ratio_name: What `ratio` is, such as "odds ratio"; None for a family that has none.
         doubts: Which of "empty", "boundary", "overdispersion", "unequal variances", "rate",
-            "nonlinear" and "drift" put this result in doubt. A `GuaranteeWarning` explains each.
+            "nonlinear", "drift" and "order" put this result in doubt. A `GuaranteeWarning`
+            explains each.
         scale: What `estimate`, the ends and `value` are, such as "log odds ratio".
         rests_on: An assumption about the variance that the rows are too few to check, or None.
         inexact: Whether the solver fell short of its tolerance. The interval is still valid.

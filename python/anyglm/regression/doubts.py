@@ -10,13 +10,13 @@ from anyglm._support.messages import quote
 from anyglm.regression.dispersion import overdispersion, unequal_variances
 from anyglm.regression.fitted import Fitted
 from anyglm.regression.intervals import Intervals
-from anyglm.regression.slips import departs_from_line, looks_like_rates
+from anyglm.regression.slips import departs_from_line, looks_like_rates, looks_sorted
 
 
 class Doubt(NamedTuple):
     kind: str
     text: str
-    only: str | None = None  # if it touches only "exact" or only "approximate" results
+    only: str | None = None  # "exact" (which includes focused), "approximate" or "focused" results
     feature: int | None = None  # if it spares approximate results that leave out this coefficient
 
     @property
@@ -24,9 +24,9 @@ class Doubt(NamedTuple):
         """What tells it from other doubts, while the figures in its text change."""
         return self.text if self.kind in ("drift", "nonlinear") else self.kind
 
-    def touches(self, vector: FloatArray, approximate: bool) -> bool:
+    def touches(self, vector: FloatArray, method: str, approximate: bool) -> bool:
         involved = not approximate or self.feature is None or bool(vector[self.feature])
-        return involved and self.only in (None, _kind_of(approximate))
+        return involved and self.only in (None, method, _kind_of(approximate))
 
 
 def _kind_of(approximate: bool) -> str:
@@ -53,6 +53,19 @@ def drift(kind: str) -> Doubt:
         "or the rows are not in their order of arrival.",
         only=kind,
     )
+
+
+def doubts_of_order(fitted: Fitted) -> Iterator[Doubt]:
+    """A bet's weights come from the earlier rows, so these must not foretell a row's noise."""
+    if looks_sorted(fitted):
+        yield Doubt(
+            "order",
+            "Neighbouring rows err alike, as when rows are sorted by their response, so the "
+            "focused intervals are not guaranteed. Give the rows in their order of arrival, or "
+            "shuffle them once if it is lost. If they are in order, the model misses a change "
+            "over time.",
+            only="focused",
+        )
 
 
 def as_categories(column: str) -> str:

@@ -2,13 +2,17 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 
+from anyglm import _core
 from anyglm._support.arguments import FloatArray
 from anyglm.families import Facts
 from anyglm.regression.rows import Rows
 from anyglm.sets import MixtureSet
+
+Bets: TypeAlias = dict[bytes, _core.FocusedIntervals]
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +23,7 @@ class Fitted:
     rows: Rows
     bound: float
     effect_size: float | None
+    bets: Bets  # the focused method's work on these rows or the first of them; it outlives a look
 
     @property
     def facts(self) -> Facts:

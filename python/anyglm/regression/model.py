@@ -28,7 +28,7 @@ from anyglm.regression.contrast import Contrast
 from anyglm.regression.design import Design
 from anyglm.regression.doubts import Doubt, as_categories, drift, refuted_kinds
 from anyglm.regression.exact import NEEDS_INDEPENDENCE
-from anyglm.regression.fitted import Fitted
+from anyglm.regression.fitted import Bets, Fitted
 from anyglm.regression.formula import Formula
 from anyglm.regression.frames import ENDS, interval_frame
 from anyglm.regression.rows import Rows, join, read_rows
@@ -92,6 +92,7 @@ class AnytimeGLM:
         self._set = self._new_set()
         self._batches = [Rows(np.empty((0, len(self.terms))), np.empty(0), np.empty(0))]
         self._analysis: Analysis | None = None
+        self._bets: Bets = {}
         self._warned: list[str] = []
         self._refuted: list[str] = []  # "exact" and "approximate", once a path of that kind fails
         self._lock = new_lock(self)
@@ -184,8 +185,10 @@ class AnytimeGLM:
         They are on the linear scale, such as log odds, which the table's `attrs["scale"]` names.
 
         Args:
-            method: "exact", or "asymptotic": narrower, but approximate, for one term at a time,
-                and not for adaptive assignment. A term with too few events stays exact.
+            method: "exact" covers all terms at once. "focused" is exact for each term on its own,
+                and with many rows is about twice Wald's width however many terms there are.
+                "asymptotic" is approximate, for each term on its own, and not for adaptive
+                assignment; a term with too few events stays exact.
             details: Add `p_value` and the flags of a `Contrast`; for the asymptotic method, also
                 `standard_error` and `degrees_of_freedom`.
         """
@@ -233,7 +236,7 @@ class AnytimeGLM:
             doubts = [
                 each
                 for each in self._doubts(analysis)
-                if each.touches(vector, found["approximate"])
+                if each.touches(vector, method, found["approximate"])
             ]
             slopes = [name for name, position in analysis.numbered.items() if vector[position]]
         if math.isnan(found["standard_error"]):  # NaN would make equal results unequal
@@ -311,12 +314,13 @@ class AnytimeGLM:
             rows = self._rows()
         counts = _row_counts(looks, len(rows.response))
         replay, ends = self._new_set(), []
+        bets: Bets = {}
         for start, stop in zip([0, *counts], counts, strict=False):
             if stop > start:
                 new = rows.between(start, stop)
                 replay.update(new.features, new.response, exposure=new.exposure)
-            intervals = self._analyse(replay, rows.between(0, stop)).intervals(vector[None], method)
-            ends.append(intervals)
+            analysis = self._analyse(replay, rows.between(0, stop), bets)
+            ends.append(analysis.intervals(vector[None], method))
         table = interval_frame(ends, self._family, method, details=False)
         table.insert(0, "n", counts)
         if second is not None:
@@ -398,10 +402,10 @@ class AnytimeGLM:
         self._batches = [join(self._batches)]
         return self._batches[0]
 
-    def _analyse(self, confidence_set: MixtureSet, rows: Rows) -> Analysis:
+    def _analyse(self, confidence_set: MixtureSet, rows: Rows, bets: Bets) -> Analysis:
         bare = {factor.text: factor.column for factor in self._design.formula.factors}
         slopes = {column: at for at, name in enumerate(self.terms) if (column := bare.get(name))}
-        return Analysis(Fitted(confidence_set, rows, self._bound, self._effect_size), slopes)
+        return Analysis(Fitted(confidence_set, rows, self._bound, self._effect_size, bets), slopes)
 
     def _doubts(self, analysis: Analysis) -> list[Doubt]:
         return analysis.doubts + [drift(kind) for kind in self._refuted]
@@ -410,7 +414,7 @@ class AnytimeGLM:
     def _look(self) -> Iterator[Analysis]:
         """One query, under the lock. Then it warns of doubts that the last did not have."""
         if self._analysis is None:
-            self._analysis = self._analyse(self._set, self._rows())
+            self._analysis = self._analyse(self._set, self._rows(), self._bets)
         yield self._analysis
         doubts = self._doubts(self._analysis)
         new = [each.text for each in doubts if each.key not in self._warned]

@@ -107,6 +107,11 @@ class Summary:
                 "A term keeps its exact interval until it has enough events and the estimate "
                 "is inside the bound."
             )
+        if self.method == "focused" and len(self.table) > 1:
+            notes.append(
+                "Each interval holds on its own, not all at once. To choose among k of them, "
+                "divide delta by k."
+            )
         if self.rests_on is not None:
             notes.append(
                 f"{self._those('variance_assumed')} rests on {self.rests_on}, which the rows are "
