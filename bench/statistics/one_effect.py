@@ -1,6 +1,6 @@
-"""Validity, widths and stopping times of the three uses of the betting bound.
+"""The three uses of the betting bound. See docs/benchmarks.md.
 
-python bench/statistics/one_effect.py validity | widths | stopping [--runs N]
+python bench/statistics/one_effect.py validity | widths | stopping | speed [--runs N]
 
 `stopping` also measures savvi and gbstats if they are installed. They pin different NumPys, but
 work together after `pip install savvi pydantic && pip install --no-deps gbstats`.
@@ -9,10 +9,12 @@ work together after `pip install savvi pydantic && pip install --no-deps gbstats
 import argparse
 import importlib.util
 import sys
+import time
 from pathlib import Path
 
 import anyglm as ag
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "tests"))
 from betting import scenarios  # noqa: E402
@@ -116,26 +118,72 @@ def stopping(runs: int) -> None:
         methods["gbstats, tuned to 70,000 users"] = lambda clicks: growthbook_day(
             clicks, sequential_tuning_parameter=70_000
         )
-    clicks = scenarios.daily_clicks(runs)
-    print(f"users an arm at the stop, {runs} runs: median, 80th percentile, mean (capped)")
+    clicks = scenarios.daily_clicks(runs, days=45)
+    print(f"users an arm at the stop, {runs} runs: median, 80th percentile, share by 38,000")
     for name, method in methods.items():
         users = 2000 * np.minimum([method(run) for run in clicks], clicks.shape[1])
-        figures = np.median(users), np.percentile(users, 80), users.mean()
-        print(f"{name:34}" + "".join(f"{figure:10,.0f}" for figure in figures), flush=True)
+        median, most = np.percentile(users, [50, 80])
+        print(f"{name:34}{median:10,.0f}{most:10,.0f}{np.mean(users <= 38_000):8.0%}", flush=True)
     ratios = [scenarios.narrowing_by_a_covariate(seed) for seed in range(20)]
     print(
         f"width with a covariate over without: {np.median(ratios):.3f}, at most {max(ratios):.3f}"
     )
 
 
+def seconds(work, *arguments) -> float:
+    start = time.process_time()
+    work(*arguments)
+    return time.process_time() - start
+
+
+def speed(runs: int) -> None:
+    family, space, contrast = ag.Bernoulli(), ag.Ball(20, 6.0), np.eye(20)[1]
+
+    def joint(X, r):
+        fit = ag.MixtureSet(family, space)
+        fit.update(X, r)
+        return fit.lower(contrast), fit.upper(contrast)
+
+    def focused(X, r):
+        fit = ag.FocusedInterval(family, space, contrast)
+        fit.update(X, r)
+        return fit.interval()
+
+    print(f"one interval from rows of 20 columns, least of {runs}: joint s, focused s, their ratio")
+    ours = []
+    for rows in (10**5, 10**6):
+        X, r, _ = scenarios.treatment_beside_covariates(family, 20, rows, -1.7, seed=0)
+        times = np.min([[seconds(f, X, r) for f in (joint, focused)] for _ in range(runs)], axis=0)
+        print(f"{rows:>12,}{times[0]:8.2f}{times[1]:8.2f}{times[1] / times[0]:8.2f}", flush=True)
+        ours.append(times[1])
+    print(f"ten times the rows take {ours[1] / ours[0]:.1f} times as long")
+
+    def looks(test, day):
+        for _ in range(100):
+            test.update(day, trials="views").difference("B"), test.lift("B")
+
+    print("Experiment, a day of 4,000 users and a look: users before, ms")
+    day = {"variant": ["A", "B"], "views": 2000, "clicks": [100, 110]}
+    for before in (10**3, 10**6, 10**9):
+        earlier = day | {"views": before // 2, "clicks": [before // 40] * 2}
+        tests = [scenarios.new_experiment().update(earlier, trials="views") for _ in range(runs)]
+        print(f"{before:>14,}{10 * min(seconds(looks, test, day) for test in tests):8.2f}")
+
+
 def main() -> None:
-    studies = {"validity": (validity, 2000), "widths": (widths, 5), "stopping": (stopping, 2000)}
+    studies = {
+        "validity": (validity, 2000),
+        "widths": (widths, 5),
+        "stopping": (stopping, 1000),
+        "speed": (speed, 3),
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("study", choices=list(studies))
     parser.add_argument("--runs", type=int)
     args = parser.parse_args()
     study, runs = studies[args.study]
-    study(args.runs or runs)
+    with threadpool_limits(1):
+        study(args.runs or runs)
 
 
 if __name__ == "__main__":

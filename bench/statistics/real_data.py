@@ -17,6 +17,7 @@ from anyglm.errors import GuaranteeWarning
 from scipy import stats
 
 WALD_Z = stats.norm.ppf(0.975)
+METHODS = ["exact", "focused", "Experiment", "asymptotic"]
 
 
 def beside_statsmodels(model: ag.AnytimeGLM, frame: pd.DataFrame, trials: str | None = None):
@@ -33,21 +34,36 @@ def beside_statsmodels(model: ag.AnytimeGLM, frame: pd.DataFrame, trials: str | 
         warnings.simplefilter("ignore")  # one row for each arm is a perfect fit
         reference = sm.GLM(response, features, family).fit(tol=1e-12)
     exact, asymptotic = model.conf_int(), model.conf_int("asymptotic", details=True)
-    wald = 2 * WALD_Z * reference.bse
+    focused, wald = model.conf_int("focused"), 2 * WALD_Z * reference.bse
     inside = np.linalg.norm(reference.params) < model.bound
     table = pd.DataFrame(
         {
             "error": (exact["estimate"] - reference.params).abs() if inside else np.nan,
             "exact_width": (exact["upper"] - exact["lower"]) / wald,
+            "focused_width": (focused["upper"] - focused["lower"]) / wald,
             "asymptotic_width": ((asymptotic["upper"] - asymptotic["lower"]) / wald).where(
                 asymptotic["approximate"]
             ),
             "wald": np.abs(reference.params) > wald / 2,
             "asymptotic": asymptotic["lower"] * asymptotic["upper"] > 0,
             "exact": exact["lower"] * exact["upper"] > 0,
+            "focused": focused["lower"] * focused["upper"] > 0,
         }
     )
     return table.drop(index="Intercept", errors="ignore")
+
+
+def as_experiments(test: pd.DataFrame) -> pd.DataFrame:
+    """Each headline against the first, at its own delta. Widths are of the difference in rates."""
+    rates = (test["clicks"] / test["impressions"]).to_numpy()
+    variances = rates * (1 - rates) / test["impressions"].to_numpy()
+    found = []
+    for arm in range(1, len(test)):
+        pair = ag.Experiment("clicks", arm="arm", control=0, arms=[0, arm])
+        effect = pair.update(test.iloc[[0, arm]], trials="impressions").difference(arm)
+        wald = 2 * WALD_Z * np.sqrt(variances[0] + variances[arm])
+        found.append(((effect.upper - effect.lower) / wald if wald else np.nan, effect.significant))
+    return pd.DataFrame(found, columns=["Experiment_width", "Experiment"])
 
 
 def upworthy(folder: Path, quick: bool) -> pd.DataFrame:
@@ -58,16 +74,18 @@ def upworthy(folder: Path, quick: bool) -> pd.DataFrame:
     for test in tests[:: 100 if quick else 4]:
         test = test.assign(arm=range(len(test)))
         model = ag.AnytimeGLM("clicks ~ arm", ag.Bernoulli(), bound=10, levels={"arm": test["arm"]})
-        tables.append(
-            beside_statsmodels(model.update(test, trials="impressions"), test, "impressions")
-        )
+        table = beside_statsmodels(model.update(test, trials="impressions"), test, "impressions")
+        tables.append(table.join(as_experiments(test).set_axis(table.index)))
     inside = sum(table["error"].notna().all() for table in tables)
     print(f"{len(tables)} of {len(tests)} tests; the MLE is inside the ball in {inside}")
     return pd.concat(tables)
 
 
 def open_bandit(folder: Path, quick: bool) -> pd.DataFrame:
-    log = ag.read_table(folder / "obd_bts_men.csv", ["item_id", "position", "click"])
+    columns = ["item_id", "position", "click", "propensity_score"]
+    log = ag.read_table(folder / "obd_bts_men.csv", columns)
+    uniform = np.full(len(log), 1 / log["item_id"].nunique())
+    print("random play:", ag.policy_value(log["click"], log["propensity_score"], uniform))
     items = ag.read_table(folder / "obd_item_context_men.csv", ["item_id", "item_feature_0"])
     log = log.merge(items, on="item_id")
     formula = "click ~ position + item_feature_0"
@@ -84,7 +102,7 @@ def football(folder: Path, quick: bool) -> pd.DataFrame:
     goals = pd.concat([home, away]).sort_index(kind="stable")
     model = ag.AnytimeGLM("goals ~ at_home", ag.Poisson(), bound=3).update(goals)
     print(model.summary())
-    for method in ("exact", "asymptotic"):
+    for method in ("exact", "focused", "asymptotic"):
         path = model.path("at_home", method=method, looks=range(2, model.n + 1, 2))
         print(f"{method}: first above zero after {path['n'][path['lower'] > 0].min() / 2:g} games")
     return beside_statsmodels(model, goals)
@@ -101,7 +119,7 @@ def language_models(folder: Path, quick: bool) -> pd.DataFrame:
         strengths = np.vstack([np.eye(len(names)), np.zeros(len(names))])
         first, second = np.triu_indices(len(strengths), k=1)
         pairs = pd.DataFrame(strengths[first] - strengths[second], columns=names)
-        for method in ("exact", "asymptotic"):
+        for method in ("exact", "focused", "asymptotic"):
             wins = model.predict(pairs, method)
             decided = ((wins["lower"] > 0.5) | (wins["upper"] < 0.5)).sum()
             print(f"{method}: separates {decided} of {len(pairs)} pairs")
@@ -139,15 +157,15 @@ def main() -> None:
         results[study.__name__] = {
             "effects": len(comparable),
             "largest error": f"{comparable['error'].max():.0e}",
-            "exact / Wald": f"{comparable['exact_width'].median():.1f}",
-            "asymptotic / Wald": f"{comparable['asymptotic_width'].median():.1f}",
-            **{
-                f"{name} decides": comparable[name].sum()
-                for name in ("wald", "asymptotic", "exact")
-            },
+            "wald decides": comparable["wald"].sum(),
         }
+        for name in comparable.columns.intersection(METHODS):
+            results[study.__name__] |= {
+                f"{name} / Wald": f"{comparable[f'{name}_width'].median():.1f}",
+                f"{name} decides": comparable[name].sum(),
+            }
     print("\nWhere the MLE is inside the ball (widths are medians):")
-    print(pd.DataFrame(results).T.to_string())
+    print(pd.DataFrame(results).to_string(na_rep="-"))
 
 
 if __name__ == "__main__":
