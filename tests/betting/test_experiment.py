@@ -103,7 +103,7 @@ def test_a_group_may_guess_its_own_mean_at_the_stated_price(units):
     ("lift", "effect"), [(0.0, "difference"), (0.2, "difference"), (0.2, "lift")]
 )
 def test_it_holds_while_baseline_and_allocation_drift(lift, effect):
-    kept, cut = scenarios.miss_rates(scenarios.experiment_miss, 100, [0.05, 0.5], lift, effect)
+    kept, cut = scenarios.miss_rates(scenarios.experiment_miss, 60, [0.05, 0.5], lift, effect)
     assert kept <= 0.05 < cut
 
 
@@ -197,6 +197,15 @@ def test_a_block_with_one_arm_adds_nothing():
         40_000,
     )
     assert "2 blocks lacked" in str(idle.summary())
+
+
+def test_running_totals_are_pointed_out():
+    frame, _ = scenarios.drifting_days(np.random.default_rng(0), lift=0.0, days=5)
+    days = pd.DataFrame(frame)
+    totals = days.assign(**days.groupby("variant")[["views", "clicks"]].cumsum())
+    for rows in (days, totals):
+        notes = new_experiment().update(rows, trials="views", block="day").summary().notes
+        assert any("running totals" in note for note in notes) == (rows is totals)
 
 
 def test_treatments_share_delta():

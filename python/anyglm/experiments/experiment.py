@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 Scale: TypeAlias = Literal["difference", "lift"]
 
 _COLUMNS_OF_LOOK = {"difference": slice(1, 5), "lift": slice(5, 9)}  # after the count of units
+_BLOCKS_TO_SUSPECT_TOTALS = 5  # steady traffic rises so by chance in 1 test of 120
 
 
 class Experiment:
@@ -201,6 +202,7 @@ class Experiment:
             units, totals = self._native.tallies().T
             looks = np.array([self._latest(arm) for arm in self._arms[1:]])
             blocks, idle = self._native.blocks(), self._native.idle_blocks()
+            sizes = np.diff(self._native.looks(1, 0)[:, 0])
         looks = np.vstack([np.full(looks.shape[1], np.nan), looks])
         with np.errstate(invalid="ignore"):
             columns = {"units": units, "mean": totals / units}
@@ -219,7 +221,7 @@ class Experiment:
             f"{wording.confidence(self._delta)} anytime intervals against {self.control}"
             + ", for all arms at once" * (len(self._arms) > 2),
         )
-        return ExperimentSummary(heading, table, self._notes(differences, blocks, idle))
+        return ExperimentSummary(heading, table, self._notes(differences, sizes, idle))
 
     def __repr__(self) -> str:
         return (
@@ -279,7 +281,8 @@ class Experiment:
             )
         return _COLUMNS_OF_LOOK[effect]
 
-    def _notes(self, differences: list[Effect], blocks: int, idle: int) -> tuple[str, ...]:
+    def _notes(self, differences: list[Effect], sizes: FloatArray, idle: int) -> tuple[str, ...]:
+        """`sizes` has each block's units, of the control and the first treatment."""
         notes = [
             f"{arm} is {'above' if each.lower > 0 else 'below'} {self.control}; you may stop."
             for arm, each in zip(self._arms, differences, strict=True)
@@ -287,8 +290,13 @@ class Experiment:
         ] or ["Undecided so far."]
         if idle:
             notes.append(f"{counted(idle, 'block')} lacked the control or every treatment.")
-        if self._covariates and blocks - idle < 2:
+        if self._covariates and len(sizes) - idle < 2:
             notes.append("The covariates help only from the second block on.")
+        if len(sizes) >= _BLOCKS_TO_SUSPECT_TOTALS and (np.diff(sizes) > 0).all():
+            notes.append(
+                "Every block is larger than the one before. If the rows are running totals, these "
+                "intervals are far too narrow: give each block's own counts."
+            )
         return tuple(notes)
 
 
