@@ -1,4 +1,8 @@
 // The round loop, and the adapters that let Python objects take part in it.
+#include "anyglm/common/interrupt.hpp"
+#include "anyglm/sim/bandit.hpp"
+#include "anyglm/sim/labelled_data.hpp"
+#include "anyglm/sim/seed_tree.hpp"
 #include "anyglm/sim/simulate.hpp"
 #include "bindings/bindings.hpp"
 
@@ -31,20 +35,21 @@ class PythonPolicy final : public Policy {
     return arm;
   }
 
-  void update(const Batch& batch) override {
+  void update_actions(const Batch& batch, const std::int64_t* choice) override {
     const WithGil held;
-    call_python(adapter_.attr("update"), to_array({dim_}, batch.x(0).data()), batch.r(0));
+    call_python(adapter_.attr("learn"), to_array({dim_}, batch.x(0).data()), batch.r(0), *choice);
   }
 
   std::optional<bool> covers(const VectorView& theta) override {
     const WithGil held;
-    return call_python(adapter_.attr("covers"), to_array({dim_}, theta.data()))
+    return call_python(adapter_.attr("covers"), to_array({theta.size()}, theta.data()))
         .cast<std::optional<bool>>();
   }
 
   void scores(const RowsView&, double*) override {
     fail<std::logic_error>("the round loop never asks for scores");
   }
+  void update(const Batch&) override { fail<std::logic_error>("the round loop names the choice"); }
   void archive(Archive&) override {}
 
  private:
@@ -71,29 +76,121 @@ class PythonArms final : public FiniteArmSource {
   RowMatrix arms_;
 };
 
-py::tuple run(Policy& policy, const Family& family, const Array& theta, ArmSource& arms,
-              Index horizon, const Random::Seed& arm_seed, const Random::Seed& noise_seed,
-              const std::optional<py::function>& report) {
+// Wraps anyglm._support.open_environment.Episode, which checks the shapes that the user gives.
+class PythonEnvironment final : public Environment {
+ public:
+  // Without a family, the episode pays the rewards.
+  PythonEnvironment(py::object episode, Index dim, const Family* family)
+      : episode_(std::move(episode)), dim_(dim), family_(family) {
+    if (family) possible_means_ = {family->mean(-kFarOut), family->mean(kFarOut)};
+  }
+
+  Index dim() const override { return dim_; }
+
+  std::optional<VectorView> theta() override {
+    const WithGil held;
+    const auto theta = call_python(episode_.attr("theta")).cast<std::optional<Array>>();
+    if (!theta) return std::nullopt;
+    theta_ = VectorView(theta->data(), theta->size());
+    check_vector("the environment's theta", view(theta_), theta_.size());
+    return view(theta_);
+  }
+
+  Step play(Policy& policy, Index round, Streams& streams) override {
+    offer(round);
+    const Index choice = policy.select(view(arms_));
+    const double mean = means_[choice];
+    // A built-in family draws by the mean. Those with a log link name z if they cannot.
+    const double reward =
+        family_ ? family_->sample(std::log(mean), mean, streams.noise.bits()) : pay(round, choice);
+    return {choice, row_of(view(arms_), choice), means_.maxCoeff() - mean, reward};
+  }
+
+ private:
+  static constexpr double kFarOut = 1e300;
+
+  void offer(Index round) {
+    const WithGil held;
+    const auto [arms, means] =
+        call_python(episode_.attr("offer"), round).cast<std::pair<Array, Array>>();
+    arms_ = as_rows("arms", arms);
+    means_ = as_vector("means", means);
+    try {
+      check_arms(view(arms_), dim_);
+      check_means();
+    } catch (const std::invalid_argument& error) {
+      fail("in round ", round, " of the environment, ", error.what());
+    }
+  }
+
+  void check_means() const {
+    if (means_.size() != arms_.rows())
+      fail("there are ", arms_.rows(), " arms but ", means_.size(), " means");
+    for (Index i = 0; i < means_.size(); ++i) {
+      if (!(std::abs(means_[i]) <= kMaxMagnitude))
+        fail("arm ", i, " has the mean ", means_[i], ": it must be finite, and at most 1e30");
+      if (means_[i] < possible_means_.lower || means_[i] > possible_means_.upper)
+        fail("arm ", i, " has the mean ", means_[i], ", which no ", family_->name(), " reward has");
+    }
+  }
+
+  double pay(Index round, Index choice) {
+    const WithGil held;
+    return call_python(episode_.attr("reward"), round, choice).cast<double>();
+  }
+
+  py::object episode_;
+  Index dim_;
+  const Family* family_;
+  Bracket possible_means_;
+  RowMatrix arms_;
+  Vector means_, theta_;
+};
+
+// The order of anyglm._support.streams.Stream.
+enum Stream { kThetaStream, kArmStream, kNoiseStream };
+
+// Without `keep_features`, their array has no rows.
+py::tuple run(Policy& policy, Environment& environment, Index horizon, const SeedTree& seeds,
+              std::uint32_t repeat, bool keep_features, const std::optional<py::function>& report) {
   const auto progress = [&](Index rounds) {
     if (!report) return;
     const WithGil held;
     call_python(*report, rounds);
   };
-  const Bandit bandit = {family, as_vector("theta", theta), arms};
-  check_vector("the bandit's theta", bandit.theta, policy.dim());
-  Array regret(horizon), features({horizon, policy.dim()}), rewards(horizon);
+  Array regret(horizon), features({keep_features ? horizon : 0, policy.dim()}), rewards(horizon);
   py::array_t<std::int64_t> choices(horizon);
-  const Trace trace = {regret.mutable_data(), choices.mutable_data(), features.mutable_data(),
-                       rewards.mutable_data()};
-  std::optional<Index> first_miss;
-  bool has_set = false;
+  const Trace trace = {regret.mutable_data(), choices.mutable_data(),
+                       keep_features ? features.mutable_data() : nullptr, rewards.mutable_data()};
+  const Streams streams = {Random(seeds.seed(repeat, kArmStream)),
+                           Random(seeds.seed(repeat, kNoiseStream))};
+  Coverage coverage;
   warn(locked(policy, [&] {
-    first_miss =
-        simulate(policy, bandit, horizon, {Random(arm_seed), Random(noise_seed)}, trace, progress);
-    has_set = first_miss || policy.covers(bandit.theta).has_value();
+    coverage = simulate(policy, environment, horizon, streams, trace, progress);
     return policy.take_warning();
   }));
-  return py::make_tuple(regret, choices, features, rewards, first_miss, has_set);
+  return py::make_tuple(regret, choices, features, rewards, coverage.first_miss, coverage.watched);
+}
+
+// Row i has the first normals of the theta stream of repeat `first` + i.
+Array theta_normals(const SeedTree& seeds, std::uint32_t first, Index repeats, Index dim) {
+  Array values({repeats, dim});
+  for (Index i = 0; i < repeats; ++i) {
+    poll_interrupt(dim + 100);
+    Random(seeds.seed(std::uint32_t(first + i), kThetaStream))
+        .fill_normal(values.mutable_data(i), dim);
+  }
+  return values;
+}
+
+LabelledData* make_labelled_data(const Array& table,
+                                 const py::array_t<std::int64_t, py::array::c_style>& labels,
+                                 Index actions, bool in_blocks) {
+  const RowsView rows = as_rows("X", table);
+  if (rows.rows() < 1 || labels.size() != rows.rows() || actions < 1)
+    fail("labelled data needs a row, a label for each row, and an action");
+  return new LabelledData(rows, labels.data(), actions,
+                          in_blocks ? LabelledData::kBlocks : LabelledData::kRowForEachAction);
 }
 
 // The arms that a finite source offers in the first `rounds` rounds, stacked.
@@ -148,6 +245,21 @@ void bind_simulation(py::module_& module) {
              return new ScheduledArms(as_rows("arms", table), count);
            }),
            py::arg().noconvert(), py::arg(), py::keep_alive<1, 2>());
+  py::class_<Environment>(module, "Environment");
+  py::class_<Bandit, Environment>(module, "Bandit")
+      .def(py::init([](const Family& family, const Array& theta, ArmSource& arms) {
+             return new Bandit(family, as_vector("theta", theta), arms);
+           }),
+           py::keep_alive<1, 2>(), py::keep_alive<1, 4>());
+  py::class_<LabelledData, Environment>(module, "LabelledData")
+      .def(py::init(&make_labelled_data), py::arg().noconvert(), py::arg().noconvert(), py::arg(),
+           py::arg(), py::keep_alive<1, 2>(), py::keep_alive<1, 3>());
+  py::class_<PythonEnvironment, Environment>(module, "PythonEnvironment")
+      .def(py::init<py::object, Index, const Family*>(), py::keep_alive<1, 4>());
+  py::class_<SeedTree>(module, "SeedTree")
+      .def(py::init<std::vector<std::uint32_t>, Index>())
+      .def("seed", &SeedTree::seed)
+      .def("theta_normals", theta_normals);
   module.def("normals", [](Index count, const Random::Seed& seed) {
     Array values(count);
     Random(seed).fill_normal(values.mutable_data(), count);

@@ -10,9 +10,11 @@ from anyglm.custom_family import CustomFamily
 from anyglm.delayed import Decision, DelayedFeedback
 from anyglm.errors import EmptySetError, GuaranteeWarning, StorageError
 from anyglm.experiments import Effect, Experiment, ExperimentSummary
+from anyglm.exploring import Exploring
 from anyglm.families import Bernoulli, Family, Gaussian, Poisson
 from anyglm.focused import FocusedInterval
 from anyglm.gamma import Gamma
+from anyglm.labelled import LabelledData
 from anyglm.negative_binomial import NegativeBinomial
 from anyglm.off_policy import PolicyValue, policy_value
 from anyglm.offline import Replay, replay
@@ -47,12 +49,14 @@ __all__ = [
     "EmptySetError",
     "Experiment",
     "ExperimentSummary",
+    "Exploring",
     "FailedRunWarning",
     "Family",
     "FocusedInterval",
     "Gamma",
     "Gaussian",
     "GuaranteeWarning",
+    "LabelledData",
     "LikelihoodRatioSet",
     "Maximum",
     "MixtureSet",

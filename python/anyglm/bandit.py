@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,8 +14,9 @@ from anyglm._support.arguments import (
     as_count,
     as_float,
     frozen_copy,
-    seed_words,
 )
+from anyglm._support.stage import Stage
+from anyglm._support.streams import Stream, Streams
 from anyglm._support.wrapper import describe
 from anyglm.families import Family
 from anyglm.policies import as_arm_space
@@ -56,7 +57,7 @@ class RandomDirection:
             raise ValueError(f"norm must be finite and not negative, got {self.norm}")
 
 
-class Bandit:
+class Bandit(Stage):
     """A GLM bandit: playing x earns a draw from `family` at z = x.theta.
 
     Args:
@@ -109,25 +110,44 @@ class Bandit:
             f"Bandit({describe({'family': self.family, 'theta': self.theta, 'arms': self.arms})})"
         )
 
-    def _draw_theta(self, seed: np.random.SeedSequence) -> FloatArray:
+    @property
+    def _arm_space(self) -> Space | None:
+        return self._arms if isinstance(self._arms, Space) else None
+
+    @property
+    def _bytes(self) -> int:
+        return self._arms.nbytes if isinstance(self._arms, np.ndarray) else 0
+
+    def _check_horizon(self, horizon: int) -> None:
+        arms = self._arms
+        if isinstance(arms, np.ndarray) and arms.ndim == 3 and len(arms) < horizon:
+            raise ValueError(f"arms has {len(arms)} rounds, but the horizon is {horizon}")
+
+    def _thetas(self, streams: Streams, repeats: range) -> FloatArray:
         if not isinstance(self._theta, RandomDirection):
-            return self._theta.copy()
-        direction = _core.normals(self.dim, seed_words(seed))
-        scaled: FloatArray = direction * (self._theta.norm / np.sqrt(np.sum(direction**2)))
+            return np.tile(self._theta, (len(repeats), 1))
+        directions = streams.native.theta_normals(repeats.start, len(repeats), self.dim)
+        lengths = np.sqrt(np.sum(directions**2, axis=1, keepdims=True))
+        scaled: FloatArray = directions * (self._theta.norm / lengths)
         return scaled
 
-    def _arm_source(self, horizon: int, seed: np.random.SeedSequence) -> _core.ArmSource:
+    def _environment(
+        self, policy: Any, theta: FloatArray, horizon: int, streams: Streams, repeat: int
+    ) -> _core.Environment:
+        seed = streams.sequence(repeat, Stream.ARMS) if callable(self._arms) else None
+        return _core.Bandit(self._family._native, theta, self._arm_source(seed))
+
+    def _arm_source(self, seed: np.random.SeedSequence | None) -> _core.ArmSource:
+        """The seed is for a function that supplies the arms."""
         arms = self._arms
         if isinstance(arms, RandomArms):
             return _core.RandomArms(arms.k, self.dim)
+        if isinstance(arms, np.ndarray):
+            return _scheduled(arms)
         if isinstance(arms, Space):
             return _core.InfiniteArms(arms._native)
-        if callable(arms):
-            rng = np.random.default_rng(seed)
-            return _core.PythonArms(lambda round: as_array("arms", arms(round, rng)), self.dim)
-        if arms.ndim == 3 and len(arms) < horizon:
-            raise ValueError(f"arms has {len(arms)} rounds, but the horizon is {horizon}")
-        return _scheduled(arms)
+        rng = np.random.default_rng(seed)
+        return _core.PythonArms(lambda round: as_array("arms", arms(round, rng)), self.dim)
 
 
 def _checked_theta(theta: ArrayLike) -> FloatArray:

@@ -68,7 +68,7 @@ def problem_constants(
             in_space.add_intervals(*np.array(_product_range(arms, space))[:, None])
         else:
             rounds = 1 if isinstance(arms, np.ndarray) and arms.ndim == 2 else horizon
-            source = bandit._arm_source(horizon, seed)
+            source = bandit._arm_source(seed)
             assert isinstance(source, _core.FiniteArmSource)
             source.scan(rounds, seed_words(seed), visit)
         kappas = 1 / np.array([sum(best_slopes), at_truth.least, in_space.least])

@@ -8,45 +8,62 @@ import struct
 import time
 import warnings
 from collections import OrderedDict
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from anyglm._support.adapter import PolicyAdapter
+from anyglm import _core
 from anyglm._support.arguments import FloatArray, as_array, as_count, as_float
+from anyglm._support.choices import action_count, checked_choice, has_own, is_certain
 from anyglm._support.column_order import column_order_of
 from anyglm._support.interrupts import uninterrupted
 from anyglm._support.locks import new_lock
 from anyglm._support.messages import quote
+from anyglm._support.pending import HeldRow, PendingCount
 from anyglm._support.rows import check_rows_for
 from anyglm._support.steady_clock import SteadyTime
 from anyglm.confidence_set import ConfidenceSet
 from anyglm.errors import GuaranteeWarning
+from anyglm.exploring import Exploring
 from anyglm.spaces import Space
 
 _TICKET = re.compile(r"[0-9]{1,19}-[0-9a-f]{16}")
 _COUNTS = ("issued", "released", "late_reports")
 
 
-class Decision(NamedTuple):
-    """The index of the `arm` to play, and the `ticket` under which to report its reward.
-
-    >>> arm, ticket = Decision(3, "0-0000000000000000")
-    """
-
+class _ArmAndTicket(NamedTuple):
     arm: int
     ticket: str
 
 
-@dataclass(slots=True)
-class _Row:
-    time: float
-    x: FloatArray
-    exposure: float
-    reward: float
+class Decision(_ArmAndTicket):
+    """The index of the `arm` to play, and the `ticket` under which to report its reward.
+
+    Attributes:
+        probability: the chance that this arm was the choice, to be logged for `policy_value`. It
+            is exact for `Exploring`, 1 for a built-in policy that draws nothing at random, and
+            otherwise None. It is no part of the tuple.
+
+    >>> arm, ticket = decision = Decision(3, "0-0000000000000000", probability=0.25)
+    >>> decision.probability
+    0.25
+    """
+
+    probability: float | None = None
+
+    def __new__(cls, arm: int, ticket: str, probability: float | None = None) -> "Decision":
+        decision = super().__new__(cls, arm, ticket)
+        decision.probability = probability
+        return decision
+
+    def _replace(self, **changes: Any) -> "Decision":
+        return Decision(**{**self._asdict(), "probability": self.probability, **changes})
+
+
+# Given the arms: those to play, and the probability of each.
+_Choose = Callable[[FloatArray], tuple[list[int], Sequence[float | None]]]
 
 
 class DelayedFeedback:
@@ -61,6 +78,10 @@ class DelayedFeedback:
         policy: any object with `select` and `update`, or a confidence set for use with `issue`.
             It is shared, not copied.
         window: how long a decision waits for its reward, in the clock's units.
+        count_pending: whether waiting decisions narrow the widths that the choice rests on, as rows
+            whose reward is their fitted mean. That spreads them over the arms. They never enter
+            the confidence set. It needs an optimistic or sieved policy, which may be inside a
+            `PerAction` or an `Exploring`.
         default_reward: the reward of a decision for which none is reported.
         clock: a function that gives the time; by default `time.time`, in seconds. A step
             backwards of up to one window is waited out. After a longer one, time runs on from
@@ -83,6 +104,7 @@ class DelayedFeedback:
         policy: Any,
         window: float,
         *,
+        count_pending: bool = False,
         default_reward: float = 0.0,
         clock: Callable[[], float] | None = None,
     ) -> None:
@@ -96,7 +118,13 @@ class DelayedFeedback:
         self._window = as_float("window", window)
         if not 0 < self._window < math.inf:
             raise ValueError(f"window must be positive and finite, got {window}")
+        if not isinstance(count_pending, bool | np.bool_):
+            raise TypeError(f"count_pending must be True or False, got {count_pending!r}")
         self._policy, self._clock = policy, clock
+        self._exploring = policy if has_own(policy, "select", Exploring) else None
+        self._chooser = policy if self._exploring is None else policy.policy
+        self._pending_count = PendingCount(self._chooser) if count_pending else None
+        self._is_per_action = action_count(policy) is not None
         space = getattr(policy, "space", None)
         self._dim = space.dim if isinstance(space, Space) else None
         self._default_reward = as_float("default_reward", default_reward)
@@ -104,7 +132,7 @@ class DelayedFeedback:
             self._check(np.zeros(self._dim or 1), self._default_reward, 1.0)
         except ValueError as error:
             raise ValueError(f"default_reward is not a valid reward: {error}") from None
-        self._rows: OrderedDict[str, _Row] = OrderedDict()
+        self._rows: OrderedDict[str, HeldRow] = OrderedDict()
         self._steady = SteadyTime()
         self._is_clock_behind = False
         self._column_order = column_order_of(policy)
@@ -122,6 +150,11 @@ class DelayedFeedback:
         return self._window
 
     @property
+    def count_pending(self) -> bool:
+        """Whether the choices take the waiting decisions into account."""
+        return self._pending_count is not None
+
+    @property
     def pending(self) -> int:
         """The number of decisions that are held."""
         return len(self._rows)
@@ -137,21 +170,32 @@ class DelayedFeedback:
         return self._counts["late_reports"]
 
     def select(self, arms: ArrayLike, *, exposure: float = 1.0) -> Decision:
-        """Release what is due, choose a row of `arms`, shape (K, d), and open its window."""
-        return self._decide(
-            arms, exposure, lambda rows: [PolicyAdapter(self._chooser(), None).select(rows)]
-        )[0]
+        """Release what is due, choose a row of `arms`, shape (K, d), and open its window.
+
+        A policy with a model for each action takes its context, (d,) or (actions, d).
+        """
+        return self._decide(arms, exposure, self._choose)[0]
 
     def select_top(self, arms: ArrayLike, k: int, *, exposure: float = 1.0) -> list[Decision]:
         """As `select`, for the k best arms, best first. Each has its own ticket."""
-        return self._decide(arms, exposure, lambda rows: self._chooser().select_top(rows, k))
+        return self._decide(arms, exposure, lambda rows: self._choose(rows, k))
 
-    def issue(self, x: ArrayLike, *, exposure: float = 1.0) -> str:
-        """Open a window for an arm x, shape (d,), that was chosen elsewhere. Returns its ticket."""
-        shape = as_array("x", x).shape
+    def select_many(self, arms: ArrayLike, *, exposure: float = 1.0) -> list[Decision]:
+        """`select` for each of B requests, shape (B, K, d). If one is refused, none is held."""
+        return self._decide(arms, exposure, self._choose, many=True)
+
+    def issue(self, x: ArrayLike, *, exposure: float = 1.0, action: int | None = None) -> str:
+        """Open a window for an arm x, shape (d,), that was chosen elsewhere. Returns its ticket.
+
+        A policy with a model for each action needs the `action` too.
+        """
+        shape, actions = as_array("x", x).shape, action_count(self._policy)
         if len(shape) != 1:
             raise ValueError(f"x must have shape (d,), got {shape}")
-        return self._decide(x, exposure, None)[0].ticket
+        if actions is None and action is not None:
+            raise TypeError("the policy has one parameter for all the arms, so it takes no action")
+        arm = 0 if actions is None else as_count("action", action, actions - 1, least=0)
+        return self._decide(x, exposure, lambda _: ([arm], [None]), name="x")[0].ticket
 
     def report(self, ticket: str, reward: float = 1.0) -> bool:
         """Set a decision's total reward so far. A repeated report replaces the earlier one.
@@ -198,38 +242,51 @@ class DelayedFeedback:
     def __repr__(self) -> str:
         return f"DelayedFeedback({self._policy!r}, window={self._window}, pending={self.pending})"
 
-    def _chooser(self) -> Any:
-        if isinstance(self._policy, ConfidenceSet):
+    def _choose(
+        self, arms: FloatArray, k: int | None = None
+    ) -> tuple[list[int], Sequence[float | None]]:
+        """As `select` without k, and as `select_top` with it."""
+        chooser = self._chooser
+        if isinstance(chooser, ConfidenceSet):
             raise TypeError("a confidence set cannot choose: use issue(x), or Optimistic(set)")
-        return self._policy
+        if self._pending_count is not None:
+            top = 1 if k is None else as_count("k", k, _core.MAX_ARMS)
+            choices = self._pending_count.choose(self._rows, arms, top)
+        else:
+            choices = [chooser.select(arms)] if k is None else chooser.select_top(arms, k)
+        count = len(arms) if arms.ndim == 2 else action_count(chooser) or 0
+        if self._exploring is not None:
+            played: tuple[list[int], list[float]] = self._exploring._perturb(choices, count)
+            return played
+        chosen = [checked_choice(c if k is None else int(c), count) for c in choices]
+        return chosen, [1.0 if is_certain(chooser) else None] * len(chosen)
 
     def _decide(
-        self, arms: ArrayLike, exposure: float, choose: Callable[[FloatArray], Any] | None
+        self,
+        arms: ArrayLike,
+        exposure: float,
+        choose: _Choose,
+        *,
+        many: bool = False,
+        name: str = "arms",
     ) -> list[Decision]:
-        """Without `choose`, `arms` is the one arm that was chosen."""
         weight = as_float("exposure", exposure)
         self._check(np.zeros(self._dim or 1), self._default_reward, weight)
-        held: dict[str, _Row] = {}
+        held: dict[str, tuple[int, float | None]] = {}
         try:
             with self._lock:
-                rows = self._column_order.array("arms" if choose else "x", arms)
-                if choose is None:
-                    rows = rows[None]
-                elif rows.ndim != 2 or not len(rows):
-                    raise ValueError(
-                        f"arms must have shape (K, d) with K at least 1, got {rows.shape}"
-                    )
+                given = self._column_order.array(name, arms)
+                if name == "arms":
+                    self._check_shape(given.shape, many)
                 self.release()
-                chosen = [int(arm) for arm in (choose(rows) if choose else [0])]
-                for arm in chosen:
-                    self._check(rows[arm], self._default_reward, weight)
-                self._dim = rows.shape[1]
+                for request in given if many else [given]:
+                    self._hold(request, weight, *choose(request), held)
                 self._column_order.remember(arms)
-                for arm in chosen:
-                    row = _Row(self._steady.time, rows[arm].copy(), weight, self._default_reward)
-                    held[self._new_ticket()] = row
-                self._rows.update(held)
-            return list(map(Decision, chosen, held))
+            decisions = []
+            for ticket, (arm, probability) in held.items():
+                decisions.append(Decision(arm, ticket))
+                decisions[-1].probability = probability
+            return decisions
         except BaseException:
             # The caller gets no ticket and shows no arm, so its row would be a false non-click.
             if held:
@@ -237,6 +294,34 @@ class DelayedFeedback:
                     for ticket in held:
                         self._rows.pop(ticket, None)
             raise
+
+    def _check_shape(self, shape: tuple[int, ...], many: bool) -> None:
+        request, each = shape[many:], "B, " * many
+        if self._is_per_action and len(request) not in (1, 2):
+            raise ValueError(
+                f"the context must have shape ({each}d) or ({each}actions, d), got {shape}"
+            )
+        if not self._is_per_action and (len(request) != 2 or not request[0]):
+            raise ValueError(f"arms must have shape ({each}K, d) with K at least 1, got {shape}")
+
+    def _hold(
+        self,
+        arms: FloatArray,
+        exposure: float,
+        chosen: list[int],
+        probabilities: Sequence[float | None],
+        held: dict[str, tuple[int, float | None]],
+    ) -> None:
+        """Each ticket goes into `held` before its row is queued, so that it can be taken back."""
+        features = [arms if arms.ndim == 1 else arms[arm] for arm in chosen]
+        for x in features:
+            self._check(x, self._default_reward, exposure)
+        self._dim = arms.shape[-1]
+        for x, arm, probability in zip(features, chosen, probabilities, strict=True):
+            held[ticket := self._new_ticket()] = arm, probability
+            action = arm if self._is_per_action else None
+            row = HeldRow(self._steady.time, x.copy(), exposure, self._default_reward, action)
+            self._rows[ticket] = row
 
     def _new_ticket(self) -> str:
         # After a restart from an old file the serial numbers repeat. A sound clock's times do not,
@@ -265,12 +350,14 @@ class DelayedFeedback:
             )
         return after.time
 
-    def _is_due(self, row: _Row, now: float) -> bool:
+    def _is_due(self, row: HeldRow, now: float) -> bool:
         return now - row.time >= self._window
 
     def _release_oldest(self) -> None:
         ticket, row = next(iter(self._rows.items()))
-        options = {} if row.exposure == 1 else {"exposure": row.exposure}
+        options: dict[str, float] = {} if row.exposure == 1 else {"exposure": row.exposure}
+        if row.action is not None:
+            options["action"] = row.action
         with uninterrupted():
             del self._rows[ticket]
             try:
@@ -290,7 +377,13 @@ class DelayedFeedback:
         rows = self._rows.values()
         parts = (ticket.split("-") for ticket in self._rows)
         tickets = np.array([(int(serial), int(mark, 16)) for serial, mark in parts], np.uint64)
+        optional: dict[str, Any] = {}
+        if self._is_per_action:
+            optional["actions"] = np.array([row.action for row in rows], np.int64)
+        if self._pending_count is not None:
+            optional["count_pending"] = self._pending_count.native.state()
         return {
+            **optional,
             "policy": self._policy,
             "window": self._window,
             "default_reward": self._default_reward,
@@ -320,9 +413,12 @@ class DelayedFeedback:
             self,
             state["policy"],
             state["window"],
+            count_pending="count_pending" in state,
             default_reward=state["default_reward"],
             clock=state["clock"],
         )
+        if self._pending_count is not None:
+            self._pending_count.native.restore(state["count_pending"])
         self._steady = SteadyTime(
             as_float("time", state["time"]),
             *(as_float(name, state.get(name, 0.0)) for name in ("offset", "set_back")),
@@ -347,8 +443,21 @@ class DelayedFeedback:
             self._dim = self._dim or features.shape[1]
             check_rows_for(self._policy, self._dim, features, rewards, exposures)
         tickets = _saved_tickets(state.get("tickets"), times, self._counts["issued"])
-        rows = map(_Row, times.tolist(), features, exposures.tolist(), rewards.tolist())
+        actions = _saved_actions(state.get("actions"), len(times), action_count(self._policy))
+        rows = map(HeldRow, times.tolist(), features, exposures.tolist(), rewards.tolist(), actions)
         self._rows.update(zip(tickets, rows, strict=True))
+
+
+def _saved_actions(saved: Any, rows: int, actions: int | None) -> Sequence[int | None]:
+    if actions is None:
+        return [None] * rows
+    if not (
+        isinstance(saved, np.ndarray)
+        and (saved.dtype, saved.shape) == (np.int64, (rows,))
+        and ((saved >= 0) & (saved < actions)).all()
+    ):
+        raise ValueError("the saved actions do not agree with the decisions")
+    return [int(action) for action in saved]
 
 
 def _saved_tickets(saved: Any, times: FloatArray, issued: int) -> list[str]:

@@ -17,11 +17,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from anyglm._support.adapter import PolicyAdapter
 from anyglm._support.arguments import FloatArray, Seed, as_seed_sequence
+from anyglm._support.choices import action_count, chooses_by_sets
 from anyglm._support.column_order import ColumnOrder, column_order_of
 from anyglm._support.logs import LogError, log_column, refuse_first
 from anyglm._support.progress import progress_bar
 from anyglm._support.rows import check_rows_for
-from anyglm.policies import Optimistic
 
 # A logged 1/K may have been rounded to two significant digits.
 _ROUNDING = 0.05
@@ -101,7 +101,8 @@ def replay(
     Args:
         policy: any object with ``select(arms)`` and ``update(x, reward)``.
         arms: the arms on offer: (K, d) for all rows, (T, K, d), or a function of the row's
-            position that returns (K, d).
+            position that returns (K, d). A `PerAction` takes each row's context: (T, d),
+            (T, K, d), or a function that returns (d,) or (K, d).
         actions: the index of the logged arm, shape (T,).
         rewards: its reward, shape (T,).
         propensities: the logged chance of each action, shape (T,), if the log has it.
@@ -146,7 +147,7 @@ def play_on_log(
     earned = log_column("rewards", rewards, ("actions", rows))
     _check_rewards(policy, earned)
     player = copy.deepcopy(policy)
-    arms_at = _arm_source(arms, rows, column_order_of(player))
+    arms_at = _arm_source(arms, rows, column_order_of(player), action_count(player))
     first = arms_at(0)
     count = len(first)
     refuse_first(
@@ -171,7 +172,7 @@ def play_on_log(
                 )
             try:
                 if chooser.select(offered) == action:
-                    chooser.update(offered[action], float(earned[row]))
+                    chooser.learn(offered[action], float(earned[row]), action)
                     matched.append(row)
             except ValueError as error:
                 raise LogError(row, f"the policy failed: {error}") from error
@@ -183,12 +184,11 @@ def play_on_log(
 
 
 class _Chooser(PolicyAdapter):
-    """An optimistic choice depends on the rows and the arms alone, so it holds until an update."""
+    """A choice by sets depends on the rows and the arms alone, so it holds until an update."""
 
     def __init__(self, policy: Any) -> None:
         super().__init__(policy, None)
-        select = getattr(policy.select, "__func__", None)
-        self._repeats = isinstance(policy, Optimistic) and select is Optimistic.select
+        self._repeats = chooses_by_sets(policy)
         self._choices: dict[bytes, int] = {}
 
     def select(self, arms: FloatArray) -> int:
@@ -199,9 +199,9 @@ class _Chooser(PolicyAdapter):
             self._choices[key] = super().select(arms)
         return self._choices[key]
 
-    def update(self, x: FloatArray, reward: float) -> None:
+    def learn(self, x: FloatArray, reward: float, choice: int) -> None:
         self._choices.clear()
-        super().update(x, reward)
+        super().learn(x, reward, choice)
 
 
 def _standard_error(rewards: FloatArray) -> float:
@@ -217,19 +217,24 @@ def _check_rewards(policy: Any, rewards: FloatArray) -> None:
         raise
 
 
-def _arm_source(arms: Any, rows: int, order: ColumnOrder) -> Callable[[int], FloatArray]:
+def _arm_source(
+    arms: Any, rows: int, order: ColumnOrder, actions: int | None
+) -> Callable[[int], FloatArray]:
     def ordered(values: ArrayLike) -> FloatArray:
         order.remember(values)
         return order.array("arms", values)
 
     table = None if callable(arms) else ordered(arms)
-    if table is not None and table.ndim == 3 and len(table) != rows:
+    by_row = table is not None and table.ndim >= (3 if actions is None else 2)
+    if table is not None and by_row and len(table) != rows:
         raise ValueError(f"lengths differ: actions has {rows} rows, but arms has {len(table)}")
 
     def arms_at(row: int) -> FloatArray:
         offered = ordered(arms(row)) if table is None else table
-        if table is not None and table.ndim == 3:
-            offered = table[row]
+        if by_row:
+            offered = offered[row]
+        if actions is not None and offered.ndim == 1:
+            offered = np.tile(offered, (actions, 1))
         if offered.ndim != 2 or not offered.size:
             raise LogError(row, f"arms must have shape (K, d), got {offered.shape}")
         return offered

@@ -1,24 +1,21 @@
 """One run of one policy on one bandit."""
 
-import copy
 import pickle
-import time
 import warnings
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from anyglm import _core
-from anyglm._support.adapter import native_policy
-from anyglm._support.arguments import FloatArray, Seed, as_count, as_seed_sequence, seed_words
+from anyglm._support.arguments import FloatArray, Seed, as_count, as_seed_sequence
+from anyglm._support.match import Match, as_stage, is_outside
 from anyglm._support.progress import progress_bar
+from anyglm._support.streams import Stream, Streams
 from anyglm.bandit import Bandit
 from anyglm.constants import ProblemConstants, problem_constants
 from anyglm.errors import GuaranteeWarning
-from anyglm.policies import Policy, cannot_select_from
 from anyglm.spaces import Space
 
 
@@ -27,15 +24,15 @@ class Run:
     """The record of one simulation of T rounds.
 
     Attributes:
-        regret: cumulative ``mu(best x.theta) - mu(x.theta)``, shape (T,).
+        regret: the best arm's mean less the played arm's, summed over the rounds; shape (T,).
         choices: the index of each arm played, shape (T,); -1 in an infinite arm set.
         features: the arms played, shape (T, d).
         rewards: shape (T,).
-        theta: the true parameter, shape (d,).
+        theta: the true parameter, shape (d,); NaN if the environment has none.
         policy: the policy after the last round.
         first_miss: the first round, counted from 0, whose confidence set did not hold theta; T if
             only the final set did not. None if theta was never lost, or the policy has no set.
-        covered: whether the policy's set held theta in every round; None if it has no set.
+        covered: whether the policy's set held theta in every round; None without both.
         seconds: the processor time of the round loop, with the bandit and the coverage check.
 
     >>> import anyglm as ag
@@ -76,7 +73,10 @@ class Run:
                 f"got {space!r}"
             )
         if self._bandit is None:
-            raise ValueError("this run was pickled without its bandit, which could not be pickled")
+            raise ValueError(
+                "the constants need a Bandit, but this run had another environment, or was pickled "
+                "without its bandit, which could not be pickled"
+            )
         return problem_constants(self._bandit, self.theta, space, len(self.regret), self._arm_seed)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -93,32 +93,9 @@ class Run:
         )
 
 
-class Streams(NamedTuple):
-    """A run's independent random streams. They depend on the seed and the repeat alone."""
-
-    theta: np.random.SeedSequence
-    arms: np.random.SeedSequence
-    noise: np.random.SeedSequence
-    policy: np.random.SeedSequence
-
-    @classmethod
-    def of(cls, seed: np.random.SeedSequence, repeat: int) -> "Streams":
-        # Unlike `spawn`, this leaves the caller's sequence as it was.
-        return cls(
-            *(
-                np.random.SeedSequence(
-                    seed.entropy,
-                    spawn_key=(*seed.spawn_key, repeat, stream),
-                    pool_size=seed.pool_size,
-                )
-                for stream in range(4)
-            )
-        )
-
-
 def simulate(
     policy: Any,
-    bandit: Bandit,
+    bandit: Any,
     horizon: int,
     seed: Seed = None,
     *,
@@ -132,7 +109,9 @@ def simulate(
     Args:
         policy: any object with ``select(arms)`` and ``update(x, reward)``. Its copy keeps what it
             has learned, and is given a `numpy.random.SeedSequence` if it has ``reseed(seed)``.
-        bandit: the environment.
+        bandit: a `Bandit`, a `LabelledData`, or any object whose ``offer(round, rng)`` returns
+            arms (K, d) and their mean rewards (K,). Its `family` draws the reward, unless it has
+            ``reward(round, arm, rng)``. The run plays a copy, after ``reset(rng)`` if it has that.
         horizon: the number of rounds.
         seed: an integer or a `numpy.random.SeedSequence`; None takes fresh entropy. With one seed
             and repeat, every policy meets the same parameter, arms and noise.
@@ -146,9 +125,12 @@ def simulate(
     ((1000,), None)
     """
     horizon = as_count("horizon", horizon, _core.MAX_HORIZON)
-    streams = Streams.of(as_seed_sequence(seed), as_count("repeat", repeat, 2**32 - 1, least=0))
-    check_players(policy, bandit)
-    if is_outside(policy, bandit._draw_theta(streams.theta)):
+    streams = Streams(as_seed_sequence(seed))
+    repeat = as_count("repeat", repeat, 2**32 - 1, least=0)
+    stage = as_stage(bandit, horizon)
+    match = Match(policy, stage, horizon, streams)
+    (theta,) = thetas = stage._thetas(streams, range(repeat, repeat + 1))
+    if is_outside(policy, thetas):
         warnings.warn(
             "the bandit's theta is outside the policy's space, so the guarantee does not hold",
             GuaranteeWarning,
@@ -165,83 +147,15 @@ def simulate(
         bar.update(rounds - bar.n)
 
     try:
-        run = play(policy, bandit, horizon, streams, None if progress is False else show)
+        played = match.play_once(repeat, theta, None if progress is False else show)
         if progress:
             show(horizon)
-        return run
     finally:
         if bar is not None:
             bar.close()
-
-
-def check_players(policy: Any, bandit: Bandit) -> None:
-    """Refuse a policy or a bandit that is none, or a pair of different dimensions."""
-    if not isinstance(bandit, Bandit):
-        raise TypeError(f"bandit must be a Bandit, got {bandit!r}")
-    choose = "select"
-    if isinstance(bandit.arms, Space) and any(hasattr(policy, m) for m in (choose, "select_from")):
-        choose = "select_from"
-        method = getattr(policy, choose, Policy.select_from)
-        if (
-            not isinstance(policy, type)
-            and getattr(method, "__func__", method) is Policy.select_from
-        ):
-            raise cannot_select_from(policy)
-    if isinstance(policy, type) or not all(hasattr(policy, m) for m in (choose, "update")):
-        raise TypeError(f"a policy must be an object with {choose} and update, got {policy!r}")
-    space = getattr(policy, "space", None)
-    if isinstance(space, Space) and space.dim != bandit.dim:
-        raise ValueError(
-            f"the policy has dimension {space.dim}, but the bandit has dimension {bandit.dim}"
-        )
-
-
-def is_outside(policy: Any, theta: FloatArray) -> bool:
-    """Whether the policy has a parameter space that does not hold theta."""
-    space = getattr(policy, "space", None)
-    return isinstance(space, Space) and not space.contains(theta)
-
-
-def fresh_copy(policy: Any, seed: np.random.SeedSequence) -> Any:
-    """A copy that keeps what the policy has learned, but not its random stream."""
-    player = copy.deepcopy(policy)
-    if hasattr(player, "reseed"):
-        player.reseed(seed)
-    return player
-
-
-def play(
-    policy: Any,
-    bandit: Bandit,
-    horizon: int,
-    streams: Streams,
-    report: Callable[[int], None] | None,
-) -> Run:
-    """`simulate` for checked players. `report` hears the rounds done, and may raise to stop."""
-    theta = bandit._draw_theta(streams.theta)
-    source = bandit._arm_source(horizon, streams.arms)
-    player = fresh_copy(policy, streams.policy)
-    start = time.thread_time()
-    regret, choices, features, rewards, first_miss, has_set = _core.simulate(
-        native_policy(player, bandit.dim, bandit.arms if isinstance(bandit.arms, Space) else None),
-        bandit.family._native,
-        theta,
-        source,
-        horizon,
-        seed_words(streams.arms),
-        seed_words(streams.noise),
-        report,
-    )
     return Run(
-        regret,
-        choices,
-        features,
-        rewards,
-        theta,
-        player,
-        first_miss,
-        covered=first_miss is None if has_set else None,
-        seconds=time.thread_time() - start,
-        _bandit=bandit,
-        _arm_seed=streams.arms,
+        **played._asdict(),
+        theta=theta,
+        _bandit=bandit if isinstance(bandit, Bandit) else None,
+        _arm_seed=streams.sequence(repeat, Stream.ARMS),
     )

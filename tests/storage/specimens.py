@@ -58,6 +58,7 @@ def specimens(count=90):
         "OFUMix": ag.OFUMix(poisson, ball),
         "Sieved": ag.Sieved(ag.EllipsoidalSet(gaussian, ball), alpha=0.5, optimism=0.1),
         "SievedMix": ag.SievedMix(bernoulli, ball),
+        "Exploring": ag.Exploring(ag.OFUMix(bernoulli, ball), 0.3, seed=4),
         "BestArmSearch": ag.BestArmSearch(ag.MixtureSet(bernoulli, ball), slack=0.5),
         "OFULogPlus": baselines.OFULogPlus(bernoulli, ball),
         "EMK": baselines.EMK(bernoulli, ball, weights="bias"),
@@ -100,6 +101,7 @@ def specimens(count=90):
         "Study": ag.compare(players, bandit, horizon=20, repeats=2, seed=2**100, points=4),
         "Run": ag.simulate(players["ours"], bandit, 20, seed=0),
         "Bandit": ag.Bandit(gaussian, THETA, ARMS),
+        "LabelledData": ag.LabelledData(ARMS, ["Bern", "Zürich", "Bern", "Chur"]),
         "amounts": ag.Bandit(ag.Gamma(3.0), THETA, ARMS),
     }
 
@@ -122,9 +124,11 @@ def answers(obj):
         found = [obj.rounds, *obj.regret.values(), obj.theta, obj.seed.generate_state(1)]
     elif isinstance(obj, ag.Run):
         found = [obj.regret, obj.choices, obj.constants().kappa, answers(obj.policy)]
-    else:
+    elif isinstance(obj, ag.Bandit):
         player = ag.baselines.Uniform(obj.family, ag.Ball(obj.dim, 4.0))
         found = [ag.simulate(player, obj, 10, seed=0).regret]
+    else:
+        found = [obj.X, obj.labels == "Bern"]
     return np.concatenate([np.ravel(part) for part in found], dtype=float).tolist()
 
 

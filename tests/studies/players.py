@@ -88,3 +88,24 @@ def assert_same(study, other):
         assert study.regret[name].tobytes() == other.regret[name].tobytes()
         np.testing.assert_array_equal(study.first_miss[name], other.first_miss[name])
         np.testing.assert_array_equal(study.covered[name], other.covered[name])
+
+
+class Drifting:
+    """An open environment, whose parameter turns by `speed` in each round."""
+
+    family = FAMILY
+
+    def __init__(self, speed=0.02):
+        self.speed = speed
+
+    def reset(self, rng):
+        self.angle = rng.uniform(0, 2 * np.pi)
+
+    @property
+    def theta(self):
+        return 3 * np.array([np.cos(self.angle), np.sin(self.angle)])
+
+    def offer(self, round, rng):
+        self.angle += self.speed
+        arms = rng.uniform(-0.7, 0.7, (5, 2))
+        return arms, FAMILY.mean(arms @ self.theta)

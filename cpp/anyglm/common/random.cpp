@@ -10,6 +10,7 @@ struct Ziggurat {
   static constexpr double kTailStart = 3.6541528853610088;
   static constexpr double kStripArea = 4.92867323399e-3;
   double edge[257], height[257];
+  double unit[256];  // edge / 2^52
 
   Ziggurat() {
     edge[1] = kTailStart;
@@ -22,6 +23,7 @@ struct Ziggurat {
     }
     edge[256] = 0;
     height[256] = 1;
+    for (int i = 0; i < 256; ++i) unit[i] = edge[i] * 0x1p-52;
   }
 };
 const Ziggurat kZiggurat;
@@ -33,11 +35,15 @@ double normal_tail(Random& random) {
   }
 }
 
-inline double draw_normal(Random& random) {
-  while (true) {
-    const std::uint64_t bits = random.bits();
+inline double point_in_strip(std::uint64_t bits) {
+  return double(std::int64_t(bits) >> 11) * kZiggurat.unit[bits & 255];
+}
+
+// A draw whose first word is `bits`.
+[[gnu::noinline]] double draw_normal(Random& random, std::uint64_t bits) {
+  for (;; bits = random.bits()) {
     const int strip = int(bits & 255);
-    const double x = double(std::int64_t(bits) >> 11) * 0x1p-52 * kZiggurat.edge[strip];
+    const double x = point_in_strip(bits);
     if (std::abs(x) < kZiggurat.edge[strip + 1]) return x;
     if (strip == 0) return std::copysign(normal_tail(random), x);
     const double low = kZiggurat.height[strip], high = kZiggurat.height[strip + 1];
@@ -71,10 +77,19 @@ Random::Random(std::uint64_t seed) {
   }
 }
 
-double Random::normal() { return draw_normal(*this); }
+double Random::normal() { return draw_normal(*this, bits()); }
 
 void Random::fill_normal(double* out, Index count) {
-  for (Index i = 0; i < count; ++i) out[i] = draw_normal(*this);
+  Random local = *this;  // it stays in registers for the 98.5% of draws that take one word
+  for (double* const end = out + count; out != end; ++out) {
+    const std::uint64_t word = local.bits();
+    *out = point_in_strip(word);
+    if (__builtin_expect(std::abs(*out) < kZiggurat.edge[(word & 255) + 1], true)) continue;
+    *this = local;
+    *out = draw_normal(*this, word);
+    local = *this;
+  }
+  *this = local;
 }
 
 double Random::poisson(double mean) {

@@ -34,7 +34,7 @@ RandomArms::RandomArms(Index count, Index dim) {
   if (count < 1 || count > kMaxArms)
     fail("the number of arms must lie between 1 and ", kMaxArms, ", got ", count);
   arms_.resize(count, dim);
-  normals_.resize(dim + 2);
+  normals_.resize(std::min(count, kArmsAtOnce), dim + 2);
 }
 
 RowsView RandomArms::offer(Index, Random& shared) {
@@ -51,9 +51,17 @@ RowsView RandomArms::offer(Index, Random& shared) {
     }
   } else {
     // The first d coordinates of a uniform point on the sphere in d + 2 dimensions.
-    for (Index i = 0; i < arms_.rows(); ++i) {
-      random.fill_normal(normals_.data(), dim + 2);
-      arms_.row(i) = normals_.head(dim).transpose() * (1 / normals_.norm());
+    for (Index first = 0; first < arms_.rows(); first += kArmsAtOnce) {
+      const Index count = std::min(kArmsAtOnce, arms_.rows() - first);
+      random.fill_normal(normals_.data(), count * (dim + 2));
+      // Step by step for all the arms, so that their roots and quotients overlap.
+      Eigen::Array<double, Eigen::Dynamic, 1, 0, kArmsAtOnce> scales(count);
+      for (Index i = 0; i < count; ++i) scales[i] = row_of(view(normals_), i).squaredNorm();
+      for (Index i = 0; i < count; ++i) scales[i] = 1 / std::sqrt(scales[i]);
+      for (Index i = 0; i < count; ++i) {
+        Eigen::Map<Vector>(&arms_(first + i, 0), dim) =
+            VectorView(&normals_(i, 0), dim) * scales[i];
+      }
     }
   }
   shared = random;

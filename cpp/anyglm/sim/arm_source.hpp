@@ -34,8 +34,8 @@ class RandomArms final : public FiniteArmSource {
   RowsView offer(Index round, Random& random) override;
 
  private:
-  RowMatrix arms_;
-  Vector normals_;
+  static constexpr Index kArmsAtOnce = 32;
+  RowMatrix arms_, normals_;
 };
 
 // `count` arms a round from a table in the caller's memory, which repeats when it runs out.

@@ -34,37 +34,33 @@ class Ticker {
 
 }  // namespace
 
-std::optional<Index> simulate(Policy& policy, const Bandit& bandit, Index horizon, Streams streams,
-                              const Trace& trace, const std::function<void(Index)>& progress) {
-  const Index dim = bandit.theta.size();
-  std::optional<Index> first_miss;
+Coverage simulate(Policy& policy, Environment& environment, Index horizon, Streams streams,
+                  const Trace& trace, const std::function<void(Index)>& progress) {
+  const Index dim = environment.dim();
+  if (dim != policy.dim())
+    fail("the policy has dimension ", policy.dim(), ", but the arms have dimension ", dim);
+  Coverage coverage;
   const auto watch = [&](Index rounds) {
-    if (!first_miss && !policy.covers(bandit.theta).value_or(true)) first_miss = rounds;
+    if (coverage.first_miss) return;
+    const std::optional<VectorView> theta = environment.theta();
+    const std::optional<bool> covered = theta ? policy.covers(*theta) : std::nullopt;
+    coverage.watched |= covered.has_value();
+    if (!covered.value_or(true)) coverage.first_miss = rounds;
   };
   Ticker ticker(progress);
   double regret = 0;
   for (Index round = 0; round < horizon; ++round) {
     watch(round);
-    const ArmSource::Play play = bandit.arms.play(policy, round, bandit.theta, streams.arms);
-    double* x = trace.features + round * dim;
-    std::copy_n(play.x.data(), dim, x);
-    const double z[2] = {play.x.dot(bandit.theta), play.best};
-    double mean[2];
-    const bool lost = z[0] < z[1];
-    bandit.family.evaluate(z, lost ? 2 : 1, nullptr, mean, nullptr);
-    if (std::isnan(mean[0] + (lost ? mean[1] : 0))) {
-      fail("in round ", round, ", an arm has x.theta = ", z[!std::isnan(mean[0])],
-           ", where the family's mean is NaN: keep x.theta inside its domain");
-    }
-    if (lost) regret += std::max(0.0, mean[1] - mean[0]);
-    trace.regret[round] = regret;
-    trace.choices[round] = play.choice;
-    trace.rewards[round] = bandit.family.sample(z[0], mean[0], streams.noise.bits());
-    policy.update({RowsView(x, 1, dim), trace.rewards + round});
+    const Environment::Step step = environment.play(policy, round, streams);
+    if (trace.features) std::copy_n(step.x.data(), dim, trace.features + round * dim);
+    trace.regret[round] = regret += step.regret;
+    trace.choices[round] = step.choice;
+    trace.rewards[round] = step.reward;
+    policy.update_actions({RowsView(step.x.data(), 1, dim), &step.reward}, trace.choices + round);
     ticker.after(round + 1);
   }
   watch(horizon);
-  return first_miss;
+  return coverage;
 }
 
 }  // namespace anyglm

@@ -1,34 +1,28 @@
-// The round loop. Regret is the sum of mu(best x.theta) - mu(x.theta).
+// The round loop.
 #pragma once
 
 #include <functional>
 
-#include "anyglm/sim/arm_source.hpp"
+#include "anyglm/sim/environment.hpp"
 
 namespace anyglm {
-
-struct Bandit {
-  const Family& family;
-  VectorView theta;
-  ArmSource& arms;
-};
-
-// Separate streams, so that every policy meets the same arms and noise.
-struct Streams {
-  Random arms, noise;
-};
 
 // The caller's arrays, with one entry or row for each round.
 struct Trace {
   double* regret;  // cumulative
   std::int64_t* choices;
-  double* features;
+  double* features;  // may be null
   double* rewards;
 };
 
-// Returns the number of rounds played when the policy's set first lost theta, if it ever did.
+struct Coverage {
+  bool watched = false;  // the policy has a set, and the environment a parameter
+  // The number of rounds played when the set first lost the parameter, if it ever did.
+  std::optional<Index> first_miss;
+};
+
 // `progress`, if given, is told the rounds done about every 50 ms, and may throw to stop the run.
-std::optional<Index> simulate(Policy& policy, const Bandit& bandit, Index horizon, Streams streams,
-                              const Trace& trace, const std::function<void(Index)>& progress);
+Coverage simulate(Policy& policy, Environment& environment, Index horizon, Streams streams,
+                  const Trace& trace, const std::function<void(Index)>& progress);
 
 }  // namespace anyglm

@@ -1,12 +1,15 @@
 """Lets a policy written in Python play in the native round loop."""
 
-import numbers
+from itertools import cycle
 from typing import Any
 
 import numpy as np
 
 from anyglm import _core
 from anyglm._support.arguments import FloatArray, as_array
+from anyglm._support.choices import action_count, checked_choice, has_own
+from anyglm.exploring import Exploring
+from anyglm.per_action import PerAction
 from anyglm.policies import Optimistic, Policy
 from anyglm.spaces import Box, Space
 
@@ -15,14 +18,10 @@ class PolicyAdapter:
     def __init__(self, policy: Any, arm_space: Space | None) -> None:
         self._policy = policy
         self._arm_space = arm_space
+        self._is_per_action = action_count(policy) is not None
 
     def select(self, arms: FloatArray) -> int:
-        choice = self._policy.select(arms)
-        if not isinstance(choice, numbers.Integral):
-            raise TypeError(f"the policy's select must return an arm's index, got {choice!r}")
-        if not 0 <= int(choice) < len(arms):
-            raise ValueError(f"the policy chose arm {choice}, but there are {len(arms)} arms")
-        return int(choice)
+        return checked_choice(self._policy.select(arms), len(arms))
 
     def select_from(self) -> FloatArray:
         arms = self._arm_space
@@ -37,12 +36,22 @@ class PolicyAdapter:
             raise ValueError(f"the policy chose the arm {arm}, which is outside {arms!r}")
         return arm
 
-    def update(self, x: FloatArray, reward: float) -> None:
-        self._policy.update(x, reward)
+    def learn(self, x: FloatArray, reward: float, choice: int) -> None:
+        self._policy.update(x, reward, **({"action": choice} if self._is_per_action else {}))
 
     def covers(self, theta: FloatArray) -> bool | None:
-        confidence_set = getattr(self._policy, "confidence_set", None)
-        return None if confidence_set is None else bool(confidence_set.contains(theta))
+        return _covers(self._policy, theta)
+
+
+def _covers(policy: Any, theta: FloatArray) -> bool | None:
+    if isinstance(policy, Exploring):
+        return _covers(policy.policy, theta)
+    if isinstance(policy, PerAction):  # theta is every action's, or theirs end to end
+        thetas = cycle(theta.reshape(-1, policy.space.dim))
+        each = list(map(_covers, policy.policies, thetas))
+        return None if None in each else all(each)
+    confidence_set = getattr(policy, "confidence_set", None)
+    return None if confidence_set is None else bool(confidence_set.contains(theta))
 
 
 def _nearly_inside(arm: FloatArray, arms: Space, share: float) -> bool:
@@ -51,13 +60,19 @@ def _nearly_inside(arm: FloatArray, arms: Space, share: float) -> bool:
     return bool(excess <= share * arms.radius)
 
 
-def native_policy(policy: Any, dim: int, arm_space: Space | None = None) -> _core.Policy:
-    """The policy's own native object, unless Python code has a say in its play."""
-    choose = Policy.select if arm_space is None else Optimistic.select_from
-    if isinstance(policy, Policy) and all(
-        getattr(getattr(policy, method.__name__), "__func__", None) is method
-        for method in (choose, Policy.update)
-    ):
-        native: _core.Policy = policy._native
-        return native
-    return _core.PythonPolicy(PolicyAdapter(policy, arm_space), dim)
+def plays_natively(policy: Any, arm_space: Space | None = None) -> bool:
+    """Whether no Python code has a say in the policy's play."""
+    if isinstance(policy, Exploring):
+        is_own = all(has_own(policy, method, Exploring) for method in ("select", "update"))
+        return is_own and plays_natively(policy.policy)
+    if arm_space is not None:
+        return has_own(policy, "select_from", Optimistic) and has_own(policy, "update", Policy)
+    return has_own(policy, "select", Policy) and has_own(policy, "update", Policy)
+
+
+def native_policy(policy: Any) -> _core.Policy:
+    """The core's form of a policy that `plays_natively`."""
+    if isinstance(policy, Exploring):
+        return _core.Exploring(policy.policy._native, policy._native)
+    native: _core.Policy = policy._native
+    return native

@@ -13,7 +13,9 @@ from anyglm.bandit import Bandit, RandomArms, RandomDirection
 from anyglm.custom_family import CustomFamily
 from anyglm.delayed import DelayedFeedback
 from anyglm.experiments import Experiment
+from anyglm.exploring import Exploring
 from anyglm.focused import FocusedInterval
+from anyglm.labelled import LabelledData
 from anyglm.per_action import PerAction
 from anyglm.policies import OFUGLB, OFUGLBe, OFUMix, Optimistic, Policy
 from anyglm.regression import AnytimeGLM
@@ -175,12 +177,14 @@ KINDS: dict[str, Kind] = {
     "EVILL": _by_state(baselines.EVILL),
     "Greedy": _by_state(baselines.Greedy),
     "Uniform": _by_state(baselines.Uniform),
+    "Exploring": _by_state(Exploring),
     "DelayedFeedback": _by_state(DelayedFeedback)._replace(state_of=DelayedFeedback._state),
     "AnytimeGLM": _by_state(AnytimeGLM),
     "Experiment": _by_state(Experiment),
     "FocusedInterval": _by_state(FocusedInterval),
     "Study": _study(),
     "Bandit": _by_arguments(Bandit, "family", "theta", "arms"),
+    "LabelledData": _by_state(LabelledData),
     "RandomArms": _by_arguments(RandomArms, "k"),
     "RandomDirection": _by_arguments(RandomDirection, "dim", "norm"),
     "Run": _run(),

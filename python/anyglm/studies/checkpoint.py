@@ -19,9 +19,8 @@ from numpy.typing import NDArray
 
 from anyglm._build_info import __version__
 from anyglm._support.atomic import make_folder, replace_file
+from anyglm._support.match import fresh_copy
 from anyglm._support.seed_record import seed_from_record, seed_record
-from anyglm.bandit import Bandit
-from anyglm.simulation import fresh_copy
 from anyglm.studies.fingerprint import fingerprint, helpers_fingerprint
 from anyglm.studies.trial import Outcome
 
@@ -41,7 +40,7 @@ class Checkpoint:
         self,
         directory: str | os.PathLike[str],
         policies: Mapping[str, Any],
-        bandit: Bandit,
+        bandit: Any,
         rounds: NDArray[np.int64],
         seed: np.random.SeedSequence | None,
     ) -> None:
@@ -94,7 +93,7 @@ class Checkpoint:
         return outcome if outcome.regret.shape == (self._points,) else None
 
     def store(self, name: str, repeat: int, outcome: Outcome) -> None:
-        facts = {key: value for key, value in vars(outcome).items() if key != "regret"}
+        facts = {key: value for key, value in outcome._asdict().items() if key != "regret"}
         data = io.BytesIO()
         np.savez(data, regret=outcome.regret, facts=np.array(json.dumps(facts).encode()))
         replace_file(self._file(name, repeat), [data.getvalue()])

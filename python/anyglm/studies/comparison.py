@@ -13,15 +13,17 @@ from numpy.typing import NDArray
 from anyglm import _core
 from anyglm._build_info import build_info
 from anyglm._support.arguments import FloatArray, Seed, as_count, as_seed_sequence
+from anyglm._support.match import Match, as_stage, fresh_copy, is_outside
+from anyglm._support.open_environment import OpenEnvironment
 from anyglm._support.progress import progress_bar
 from anyglm._support.seed_record import seed_from_record, seed_record
-from anyglm.bandit import Bandit
+from anyglm._support.stage import Stage
+from anyglm._support.streams import Streams
 from anyglm.errors import GuaranteeWarning
-from anyglm.simulation import Streams, check_players, fresh_copy, is_outside
 from anyglm.studies.checkpoint import Checkpoint
 from anyglm.studies.dispatch import run_on_executor, run_on_threads, thread_count
 from anyglm.studies.study import PER_RUN, Study
-from anyglm.studies.trial import Failure, Outcome, StopSignal, Trial
+from anyglm.studies.trial import Entry, Failure, Outcome, StopSignal, Trial
 
 _MOST_REPEATS = 10**7
 _FAILURES_SHOWN = 5
@@ -40,7 +42,7 @@ class FailedRunWarning(UserWarning):
 
 def compare(
     policies: Mapping[str, Any] | Iterable[Any],
-    bandit: Bandit,
+    bandit: Any,
     horizon: int,
     repeats: int = 10,
     seed: Seed = None,
@@ -59,7 +61,7 @@ def compare(
 
     Args:
         policies: a dict from names to policies, or a list, whose classes give the names.
-        bandit: the environment.
+        bandit: a `Bandit`, a `LabelledData`, or an environment of your own, as for `simulate`.
         horizon: the number of rounds in each run.
         repeats: the number of runs of each policy.
         seed: an integer or a `numpy.random.SeedSequence`. None takes the checkpoint's seed if
@@ -88,33 +90,40 @@ def compare(
     threads = thread_count(n_jobs)
     _check_executor(executor, n_jobs)
     named = _named(policies)
-    players = _checked_copies(named, bandit, horizon)
+    stage = as_stage(bandit, horizon)
+    players = _checked_copies(named, stage, horizon)
     results = _Results(players, repeats, len(rounds))
 
     saved = None
     if checkpoint is not None:
         if not isinstance(checkpoint, str | os.PathLike) or checkpoint == "":
             raise TypeError(f"checkpoint must be the path of a directory, got {checkpoint!r}")
-        saved = Checkpoint(checkpoint, players, bandit, rounds, None if seed is None else sequence)
+        source = stage.source if isinstance(stage, OpenEnvironment) else stage
+        saved = Checkpoint(checkpoint, players, source, rounds, None if seed is None else sequence)
         sequence = saved.seed
         results.restore(saved)
-    theta = np.array([bandit._draw_theta(Streams.of(sequence, i).theta) for i in range(repeats)])
+    streams = Streams(sequence)
+    theta = stage._thetas(streams, range(repeats))
     _warn_if_outside(players, theta)
 
     stop = StopSignal()
-    trials = (
-        Trial(name, repeat, policy, bandit, rounds, sequence, stop)
-        for repeat in range(repeats)  # outermost, so that a stopped study has whole repeats
+    entries = [
+        Entry(name, Match(policy, stage, horizon, streams), rounds - 1, stop)
         for name, policy in players.items()
-        if not results.has(name, repeat)
+    ]
+    trials = (
+        Trial(entry, repeat, theta[repeat])
+        for repeat in range(repeats)  # outermost, so that a stopped study has whole repeats
+        for entry in entries
+        if saved is None or not results.has(entry.name, repeat)
     )
     runs = {"total": len(players) * repeats, "initial": results.count()}
     with progress_bar(progress, **runs, unit="run", leave=bool(progress), smoothing=0) as bar:
 
         def receive(trial: Trial, result: Outcome | Failure) -> None:
             if saved is not None and isinstance(result, Outcome):
-                saved.store(trial.name, trial.repeat, result)
-            results.add(trial.name, trial.repeat, result)
+                saved.store(trial.entry.name, trial.repeat, result)
+            results.add(trial.entry.name, trial.repeat, result)
             if isinstance(result, Failure):
                 bar.set_postfix(failed=len(results.failures), refresh=False)
             bar.update()
@@ -122,7 +131,7 @@ def compare(
         if executor is None:
             run_on_threads(trials, receive, stop, threads)
         else:
-            run_on_executor(trials, receive, stop, executor, _window(bandit))
+            run_on_executor(trials, receive, stop, executor, _window(stage))
 
     settings = {
         "policies": {name: repr(policy) for name, policy in named.items()},
@@ -143,7 +152,8 @@ class _Results:
         self.failures: list[Failure] = []
         self._regret = {name: np.full((repeats, points), np.nan) for name in names}
         self._facts = {key: {name: np.full(repeats, np.nan) for name in names} for key in PER_RUN}
-        self._builds: dict[str, set[str]] = {"version": set(), "kernel": set()}
+        self._stops: dict[str, FloatArray] = {}
+        self._builds: set[tuple[str, str]] = set()
 
     def add(self, name: str, repeat: int, result: Outcome | Failure) -> None:
         if isinstance(result, Failure):
@@ -152,8 +162,11 @@ class _Results:
         self._regret[name][repeat] = result.regret
         for key, arrays in self._facts.items():
             arrays[name][repeat] = getattr(result, key)  # None becomes NaN
-        for key, seen in self._builds.items():
-            seen.add(getattr(result, key))
+        if result.stopped_at is not None:
+            if name not in self._stops:
+                self._stops[name] = np.full(len(self._regret[name]), np.nan)
+            self._stops[name][repeat] = result.stopped_at
+        self._builds.add((result.version, result.kernel))
 
     def restore(self, checkpoint: Checkpoint) -> None:
         for name, curves in self._regret.items():
@@ -171,11 +184,15 @@ class _Results:
         self, rounds: NDArray[np.int64], theta: FloatArray, settings: dict[str, Any]
     ) -> Study:
         names, here = list(self._regret), build_info()
-        builds = {key: ", ".join(sorted(seen)) or here[key] for key, seen in self._builds.items()}
+        builds = {
+            key: ", ".join(sorted({build[part] for build in self._builds})) or here[key]
+            for part, key in enumerate(("version", "kernel"))
+        }
         return Study(
             rounds=rounds,
             regret=self._regret,
             **self._facts,
+            stopped_at={name: self._stops[name] for name in names if name in self._stops},
             theta=theta,
             failures=sorted(self.failures, key=lambda f: (names.index(f.policy), f.repeat)),
             settings={**settings, **builds},
@@ -221,16 +238,13 @@ def _named(policies: Mapping[str, Any] | Iterable[Any]) -> dict[str, Any]:
     return named
 
 
-def _checked_copies(policies: dict[str, Any], bandit: Bandit, horizon: int) -> dict[str, Any]:
+def _checked_copies(policies: dict[str, Any], stage: Stage, horizon: int) -> dict[str, Any]:
     """Copies, so that all runs start from one state even if the caller's policy is in live use."""
-    if not isinstance(bandit, Bandit):
-        raise TypeError(f"bandit must be a Bandit, got {bandit!r}")
     any_seed = np.random.SeedSequence(0)
-    bandit._arm_source(horizon, any_seed)  # refuses a table that is too short
     copies = {}
     for name, policy in policies.items():
         try:
-            check_players(policy, bandit)
+            Match(policy, stage, horizon, Streams(any_seed))  # refuses one that cannot play
             copies[name] = fresh_copy(policy, any_seed)
         except (TypeError, ValueError) as error:
             kind = TypeError if isinstance(error, TypeError) else ValueError
@@ -238,17 +252,12 @@ def _checked_copies(policies: dict[str, Any], bandit: Bandit, horizon: int) -> d
     return copies
 
 
-def _window(bandit: Bandit) -> int:
-    size = bandit.arms.nbytes if isinstance(bandit.arms, np.ndarray) else 1
-    return max(_LEAST_SUBMITTED, min(_MOST_SUBMITTED, _SUBMITTED_BYTES // size))
+def _window(stage: Stage) -> int:
+    return max(_LEAST_SUBMITTED, min(_MOST_SUBMITTED, _SUBMITTED_BYTES // max(1, stage._bytes)))
 
 
 def _warn_if_outside(policies: dict[str, Any], theta: FloatArray) -> None:
-    names = [
-        repr(name)
-        for name, policy in policies.items()
-        if any(is_outside(policy, row) for row in theta)
-    ]
+    names = [repr(name) for name, policy in policies.items() if is_outside(policy, theta)]
     if names:
         warnings.warn(
             f"the bandit's theta is outside the space of {', '.join(names)}, so the guarantee does "

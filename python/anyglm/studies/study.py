@@ -38,7 +38,9 @@ class Study:
             set; shape (repeats,).
         first_miss: each run's `Run.first_miss`, with NaN for None; shape (repeats,).
         seconds: each run's processor time, shape (repeats,).
-        theta: each repeat's true parameter, shape (repeats, d).
+        stopped_at: only for each `BestArmSearch`, the rows that it had seen when it found its
+            winner, and infinity if it found none; shape (repeats,).
+        theta: each repeat's true parameter, shape (repeats, d); NaN if the environment has none.
         failures: a `Failure` for each run that raised.
         settings: what produced the study, as plain data: "policies", "bandit", "horizon",
             "repeats", "seed", and the "version" and "kernel" of the workers. If the workers
@@ -63,12 +65,14 @@ class Study:
         theta: FloatArray,
         failures: list[Failure],
         settings: dict[str, Any],
+        stopped_at: dict[str, FloatArray] | None = None,
     ) -> None:
         self.rounds = rounds
         self.regret = regret
         self.covered = covered
         self.first_miss = first_miss
         self.seconds = seconds
+        self.stopped_at = stopped_at or {}
         self.theta = theta
         self.failures = failures
         self.settings = settings
@@ -100,13 +104,15 @@ class Study:
             {name: curves[:, -1] for name, curves in self.regret.items()},
             self.covered,
             {name: seconds / self.horizon for name, seconds in self.seconds.items()},
+            self.stopped_at,
         )
 
     def to_frame(self, per: Literal["round", "run"] = "round") -> "pd.DataFrame":
         """A tidy DataFrame.
 
         With ``per="round"`` the columns are policy, repeat, round and regret. With ``per="run"``
-        they are policy, repeat, the final regret, covered, first_miss and seconds.
+        they are policy, repeat, the final regret, covered, first_miss and seconds, and
+        stopped_at if some policy is a search.
         """
         pandas = require("pandas", "data")
         blocks = [self._columns(name, slice(None), per) for name in self.names]
@@ -150,6 +156,8 @@ class Study:
             }
         if per == "run":
             facts = {key: getattr(self, key)[name][runs] for key in PER_RUN}
+            if self.stopped_at:
+                facts["stopped_at"] = self.stopped_at.get(name, np.full(self.repeats, np.nan))[runs]
             return {"repeat": repeats, "regret": regret[:, -1], **facts}
         raise ValueError(f"per must be 'round' or 'run', got {per!r}")
 
@@ -165,11 +173,15 @@ class Study:
             shape = (self.repeats, points) if key == "regret" else (self.repeats,)
             if list(arrays) != self.names or not all(has_shape(a, *shape) for a in arrays.values()):
                 raise ValueError(f"a study's {key} must have shape {shape} for each policy")
+        for name, stops in self.stopped_at.items():
+            if name not in self.regret or not has_shape(stops, self.repeats):
+                raise ValueError(f"a study's stopped_at must have shape ({self.repeats},)")
 
     def __getstate__(self) -> dict[str, Any]:
         return {
             "rounds": self.rounds,
             **{key: dict(getattr(self, key)) for key in ("regret", *PER_RUN)},
+            **({"stopped_at": dict(self.stopped_at)} if self.stopped_at else {}),
             "theta": self.theta,
             "failures": [asdict(failure) for failure in self.failures],
             "settings": copy.deepcopy(self.settings),

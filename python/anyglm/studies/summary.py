@@ -4,6 +4,7 @@ import html
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
+from types import MappingProxyType
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -54,6 +55,7 @@ class StudySummary(Mapping[str, PolicySummary]):
     Attributes:
         best: the policy with the least mean regret, among those that finished the most runs.
             None if no run finished.
+        median_stop: for each search, the median of `Study.stopped_at` over its finished runs.
 
     >>> import anyglm as ag
     >>> bandit = ag.Bandit(ag.Gaussian(), [1.0], arms=[[1.0]])
@@ -61,12 +63,17 @@ class StudySummary(Mapping[str, PolicySummary]):
     'OFUGLB'
     """
 
+    median_stop: Mapping[str, float] = MappingProxyType({})  # for a pickle of release 0.1
+
     def __init__(
         self,
         regret: Mapping[str, FloatArray],
         covered: Mapping[str, FloatArray],
         seconds_per_round: Mapping[str, FloatArray],
+        stopped_at: Mapping[str, FloatArray] | None = None,
     ) -> None:
+        stops = (stopped_at or {}).items()
+        self.median_stop = {name: float(np.nanmedian(rows)) for name, rows in stops}
         runs = {name: int(np.sum(~np.isnan(final))) for name, final in regret.items()}
         means = {name: mean_and_error(final) for name, final in regret.items()}
         finishers = [name for name in regret if runs[name]]
@@ -123,6 +130,10 @@ class StudySummary(Mapping[str, PolicySummary]):
                     figure(1e6 * row.seconds_per_round),
                 ]
             )
+        if self.median_stop:
+            medians = (self.median_stop.get(name, math.nan) for name in self)
+            stops = ["median stop", *("never" if m == math.inf else figure(m) for m in medians)]
+            table = [[*cells, stop] for cells, stop in zip(table, stops, strict=True)]
         if any(row.failed for row in self.values()):
             failed = ["failed", *(str(row.failed) for row in self.values())]
             table = [[*cells, count] for cells, count in zip(table, failed, strict=True)]

@@ -9,20 +9,20 @@ import traceback
 import uuid
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from anyglm._build_info import build_info
 from anyglm._support.arguments import FloatArray
+from anyglm._support.match import Match, stopping_time
 from anyglm._support.text import printable
-from anyglm.bandit import Bandit
-from anyglm.simulation import Streams, play
+
+_BUILD: tuple[str, str] = build_info()["version"], build_info()["kernel"]
 
 
-@dataclass(frozen=True, eq=False)
-class Outcome:
+class Outcome(NamedTuple):
     """A finished run, with the build that played it."""
 
     regret: FloatArray
@@ -31,6 +31,7 @@ class Outcome:
     seconds: float
     version: str
     kernel: str
+    stopped_at: float | None = None
 
 
 @dataclass(frozen=True)
@@ -83,32 +84,35 @@ class StopSignal:
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
-    """All that a worker needs for one run."""
+class Entry:
+    """What all the runs of one policy share."""
 
     name: str
-    repeat: int
-    policy: Any
-    bandit: Bandit
-    rounds: NDArray[np.int64]
-    seed: np.random.SeedSequence
+    match: Match
+    kept: NDArray[np.int64]  # the rounds whose regret is kept, counted from 0
     stop: StopSignal
+
+
+class Trial(NamedTuple):
+    """All that a worker needs for one run."""
+
+    entry: Entry
+    repeat: int
+    theta: FloatArray
 
     def failure(self, error: BaseException) -> Failure:
         # Text travels between processes; an arbitrary exception may not.
         message = f"{type(error).__name__}: {error}".removesuffix(": ")
-        return Failure(self.name, self.repeat, message, "".join(traceback.format_exception(error)))
+        trace = "".join(traceback.format_exception(error))
+        return Failure(self.entry.name, self.repeat, message, trace)
 
 
 def run_trial(trial: Trial) -> Outcome | Failure:
+    entry, repeat, theta = trial
     try:
-        trial.stop.check()
-        streams = Streams.of(trial.seed, trial.repeat)
-        run = play(trial.policy, trial.bandit, int(trial.rounds[-1]), streams, trial.stop.check)
+        entry.stop.check()
+        run = entry.match.play_one_of_many(repeat, theta, entry.stop.check)
+        stop = stopping_time(run.policy)
     except (Exception, SystemExit) as error:
         return trial.failure(error)
-    build = build_info()
-    regret = run.regret[trial.rounds - 1]
-    return Outcome(
-        regret, run.first_miss, run.covered, run.seconds, build["version"], build["kernel"]
-    )
+    return Outcome(run.regret[entry.kept], run.first_miss, run.covered, run.seconds, *_BUILD, stop)

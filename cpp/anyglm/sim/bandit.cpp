@@ -1,0 +1,26 @@
+#include "anyglm/sim/bandit.hpp"
+
+#include "anyglm/common/errors.hpp"
+
+namespace anyglm {
+
+Bandit::Bandit(const Family& family, const VectorView& theta, ArmSource& arms)
+    : family_(family), theta_(theta), arms_(arms) {
+  check_vector("the bandit's theta", theta, theta.size());
+}
+
+Environment::Step Bandit::play(Policy& policy, Index round, Streams& streams) {
+  const ArmSource::Play play = arms_.play(policy, round, view(theta_), streams.arms);
+  const double z[2] = {play.x.dot(view(theta_)), play.best};
+  double mean[2];
+  const bool lost = z[0] < z[1];
+  family_.evaluate(z, lost ? 2 : 1, nullptr, mean, nullptr);
+  if (std::isnan(mean[0] + (lost ? mean[1] : 0))) {
+    fail("in round ", round, ", an arm has x.theta = ", z[!std::isnan(mean[0])],
+         ", where the family's mean is NaN: keep x.theta inside its domain");
+  }
+  return {play.choice, play.x, lost ? std::max(0.0, mean[1] - mean[0]) : 0,
+          family_.sample(z[0], mean[0], streams.noise.bits())};
+}
+
+}  // namespace anyglm
