@@ -204,17 +204,22 @@ Likelihood Likelihood::precise_copy(const std::function<Vector(const Vector&)>& 
   return copy;
 }
 
-Likelihood Likelihood::sample(Index stride) const {
+Likelihood Likelihood::sample(Index stride, Index run) const {
   Likelihood few(family_, dim(), kKeepRows);
   few.set_sparse(is_sparse());
-  few.light_.reserve(light_.size() / stride + 1);
+  few.light_.reserve(light_.size() / stride + run);
   Vector x(dim());
-  for (Index i = 0; i < light_.size(); i += stride) {
-    light_.read(i, x);
-    const double w = light_.w(i), r = light_.r(i);
-    few.append_row(Batch(RowsView(x.data(), 1, dim()), &r), 0,
-                   {w, family_->is_quadratic() ? w * r : r}, 1);
+  for (Index begin = 0; begin < light_.size(); begin += stride * run) {
+    for (Index i = begin; i < std::min(begin + run, light_.size()); ++i) {
+      light_.read(i, x);
+      few.light_.append(x.data(), light_.w(i), light_.r(i));
+      few.exposure_ += light_.w(i);
+    }
   }
+  few.rows_seen_ = few.light_.size();
+  few.mapped_responses_ = mapped_responses_;
+  few.largest_norm_ = largest_norm_;
+  few.column_scales_ = column_scales_;
   return few;
 }
 

@@ -33,6 +33,12 @@ class Likelihood {
   // Rows are stored by their nonzeros if the first came so. Gaussian ones are then never folded.
   bool is_sparse() const { return light_.is_sparse(); }
 
+  // The stored rows, if none is heavy and nothing was rounded in storing them; otherwise null.
+  const RowStore* exact_rows() const {
+    const bool as_given = family_->is_canonical() && !family_->is_quadratic();
+    return as_given && heavy_.size() == 0 && roundings_ == 0 ? &light_ : nullptr;
+  }
+
   // X, the largest ||x_s||, and the largest |x_sj| in each column.
   double largest_norm() const { return largest_norm_; }
   const Vector& column_scales() const { return column_scales_; }
@@ -101,8 +107,8 @@ class Likelihood {
   double fold_error(const double* extent, double loss) const;
   auto fold_norms() const { return gaussian_norms_.head(dim()); }
 
-  // Every `stride`-th of the rows that are not heavy.
-  Likelihood sample(Index stride) const;
+  // Every `stride`-th run of the rows that are not heavy. Runs of a whole block are read fastest.
+  Likelihood sample(Index stride, Index run = 1) const;
 
   void archive(Archive& archive);
 

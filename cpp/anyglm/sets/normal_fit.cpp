@@ -167,7 +167,7 @@ Vector NormalFitter::approach_mode(const Likelihood& rows, Expansion<kAnyDim>& m
   const Index dim = rows.dim();
   const PenalizedLoss<kAnyDim> objective(rows, 1 / variance_);
   const bool sampled = rows.rows_stored() >= kSampleStride * kLeastSampleRowsPerDim * dim;
-  if (sampled) mode.move_to(approach_mode(rows.sample(kSampleStride), mode));
+  if (sampled) mode.move_to(approach_mode(rows.sample(kSampleStride, kernel::kBlockRows), mode));
   objective.evaluate(mode);
   if (sampled && !mode.finite()) {
     mode.move_to(Vector::Zero(dim));
