@@ -26,6 +26,8 @@ VectorView as_vector(const char* name, const Array& array);
 RowsView as_rows(const char* name, const Array& array);
 // A vector counts as one row.
 RowsView as_row_or_rows(const char* name, const Array& array);
+// One value for each row of an X of this shape.
+const double* as_column(const char* name, const Array& values, Index rows, Index dim);
 // `responses` and `exposures` are flat, with one entry for each row.
 Batch as_batch(const Array& features, const Array& responses,
                const std::optional<Array>& exposures);

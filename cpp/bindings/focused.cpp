@@ -1,6 +1,6 @@
 // Focused intervals.
 #include "anyglm/focused/focused_intervals.hpp"
-#include "bindings/bindings.hpp"
+#include "bindings/features.hpp"
 
 namespace anyglm::bindings {
 
@@ -14,8 +14,8 @@ void bind_focused(py::module_& module) {
                                       as_rows("contrast", contrasts));
      }))
       .def("update",
-           [](Focus& self, const Array& x, const Array& r, const std::optional<Array>& w) {
-             const Batch batch = as_batch(x, r, w);
+           [](Focus& self, const Features& x, const Array& r, const std::optional<Array>& w) {
+             const Batch batch = x.batch(r, w);
              locked(self, [&] { self.update(batch); });
            })
       .def("prior_scale", &Focus::prior_scale)

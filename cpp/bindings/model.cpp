@@ -1,7 +1,7 @@
 // Families and parameter spaces.
 #include "anyglm/families/built_in.hpp"
 #include "anyglm/subproblem/geometry.hpp"
-#include "bindings/bindings.hpp"
+#include "bindings/features.hpp"
 
 namespace anyglm::bindings {
 namespace {
@@ -97,11 +97,11 @@ void bind_model(py::module_& module) {
 #define ANYGLM_FAMILY(name, ...) module.def(#name, make_##name);
 #include "anyglm/families/table.inc"
 #undef ANYGLM_FAMILY
-  module.def("check_batch",
-             [](const Family& family, Index dim, const Array& x, const Array& r, const Array& w) {
-               const std::optional<Array> exposures = w;
-               check_batch(as_batch(x, r, exposures), family, dim);
-             });
+  module.def("check_batch", [](const Family& family, Index dim, const Features& x, const Array& r,
+                               const Array& w) {
+    const std::optional<Array> exposures = w;
+    check_batch(x.batch(r, exposures), family, dim);
+  });
   module.def("custom_family",
              [](py::function m, py::function mean, py::function slope, py::function sample,
                 double dispersion, std::optional<double> self_concordance, double low, double high,

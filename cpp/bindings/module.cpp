@@ -48,19 +48,21 @@ RowsView as_row_or_rows(const char* name, const Array& array) {
   return as_rows(name, array);
 }
 
+const double* as_column(const char* name, const Array& values, Index rows, Index dim) {
+  if (values.ndim() > 2 || (values.ndim() == 2 && values.shape(1) != 1))
+    refuse_shape(name, "(n,) or (n, 1)", values);
+  if (values.size() != rows) {
+    fail("lengths differ: X has ", rows, " row(s) of dimension ", dim, ", but ", name, " has ",
+         values.size(), " value(s)");
+  }
+  return values.data();
+}
+
 Batch as_batch(const Array& features, const Array& responses,
                const std::optional<Array>& exposures) {
   const RowsView rows = as_row_or_rows("X", features);
-  const auto column = [&](const char* name, const Array& values) {
-    if (values.ndim() > 2 || (values.ndim() == 2 && values.shape(1) != 1))
-      refuse_shape(name, "(n,) or (n, 1)", values);
-    if (values.size() != rows.rows()) {
-      fail("lengths differ: X has ", rows.rows(), " row(s) of dimension ", rows.cols(), ", but ",
-           name, " has ", values.size(), " value(s)");
-    }
-    return values.data();
-  };
-  return {rows, column("r", responses), exposures ? column("exposure", *exposures) : nullptr};
+  return {rows, as_column("r", responses, rows.rows(), rows.cols()),
+          exposures ? as_column("exposure", *exposures, rows.rows(), rows.cols()) : nullptr};
 }
 
 Array to_array(Array::ShapeContainer shape, const double* values) {

@@ -2,6 +2,7 @@
 #include "anyglm/policies/arm_search.hpp"
 #include "anyglm/policies/optimistic.hpp"
 #include "bindings/arms.hpp"
+#include "bindings/features.hpp"
 
 namespace anyglm::bindings {
 namespace {
@@ -74,8 +75,8 @@ void bind_policies(py::module_& module) {
       .def("scores", scores)
       .def("actions", &Policy::actions)
       .def("update",
-           [](Policy& policy, const Array& x, const Array& r, const std::optional<Array>& w) {
-             const Batch batch = as_batch(x, r, w);
+           [](Policy& policy, const Features& x, const Array& r, const std::optional<Array>& w) {
+             const Batch batch = x.batch(r, w);
              locked(policy, [&] { policy.update(batch); });
            })
       .def("reseed", [](Policy& policy, const Random::Seed& seed) {

@@ -3,7 +3,7 @@
 #include "anyglm/sets/likelihood_ratio_set.hpp"
 #include "anyglm/sets/mixture_set.hpp"
 #include "anyglm/sets/unknown_variance_set.hpp"
-#include "bindings/bindings.hpp"
+#include "bindings/features.hpp"
 
 namespace anyglm::bindings {
 namespace {
@@ -129,11 +129,12 @@ Alternative checked_test(double value, const std::string& name) {
 void bind_sets(py::module_& module) {
   py::class_<ConfidenceSet, std::shared_ptr<ConfidenceSet>> base(module, "ConfidenceSet");
   def_state(base);
-  base.def("update",
-           [](ConfidenceSet& set, const Array& x, const Array& r, const std::optional<Array>& w) {
-             const Batch batch = as_batch(x, r, w);
-             locked(set, [&] { set.update(batch); });
-           })
+  base.def(
+          "update",
+          [](ConfidenceSet& set, const Features& x, const Array& r, const std::optional<Array>& w) {
+            const Batch batch = x.batch(r, w);
+            locked(set, [&] { set.update(batch); });
+          })
       .def("rows_seen", query([](auto& set) { return set.rows_seen(); }))
       .def("rows_stored", query([](auto& set) { return set.likelihood().rows_stored(); }))
       .def("mle",

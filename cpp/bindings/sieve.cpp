@@ -1,15 +1,16 @@
 // The sieve, the search for the best arm, and a policy for each action.
 #include "anyglm/policies/per_action_search.hpp"
 #include "bindings/arms.hpp"
+#include "bindings/features.hpp"
 
 namespace anyglm::bindings {
 namespace {
 
 using Actions = py::array_t<std::int64_t, py::array::c_style | py::array::forcecast>;
 
-void update_actions(PerAction& policy, const Actions& actions, const Array& x, const Array& r,
+void update_actions(PerAction& policy, const Actions& actions, const Features& x, const Array& r,
                     const std::optional<Array>& w) {
-  const Batch batch = as_batch(x, r, w);
+  const Batch batch = x.batch(r, w);
   if (actions.size() != batch.size()) {
     fail("lengths differ: X has ", batch.size(), " row(s), but action has ", actions.size(),
          " value(s)");
@@ -17,9 +18,9 @@ void update_actions(PerAction& policy, const Actions& actions, const Array& x, c
   locked(policy, [&] { policy.update_actions(batch, actions.data()); });
 }
 
-void update_action(PerAction& policy, std::int64_t action, const Array& x, const Array& r,
+void update_action(PerAction& policy, std::int64_t action, const Features& x, const Array& r,
                    const std::optional<Array>& w) {
-  const Batch batch = as_batch(x, r, w);
+  const Batch batch = x.batch(r, w);
   const std::vector<std::int64_t> actions(batch.size(), action);
   locked(policy, [&] { policy.update_actions(batch, actions.data()); });
 }

@@ -127,11 +127,11 @@ class ConfidenceSet(Learner[NativeSet]):
 
     def gradient(self, theta: ArrayLike) -> FloatArray:
         """The gradient of the loss at theta; both have shape (d,)."""
-        return self._native.gradient(self._column_order.array("theta", theta))
+        return self._native.gradient(self._column_order.vector("theta", theta))
 
     def hessian(self, theta: ArrayLike) -> FloatArray:
         """The Hessian of the loss, shape (d, d), at theta of shape (d,)."""
-        return self._native.hessian(self._column_order.array("theta", theta))
+        return self._native.hessian(self._column_order.vector("theta", theta))
 
     def contains(self, theta: ArrayLike) -> Any:
         """Whether theta is in the set: a bool for shape (d,), an array (m,) for (m, d)."""
@@ -151,7 +151,7 @@ class ConfidenceSet(Learner[NativeSet]):
     def maximize(self, x: ArrayLike) -> Maximum:
         """The parameter with the largest x.theta, for x of shape (d,), with its certificate."""
         theta, value, gap, converged, on_boundary = self._native.maximize(
-            self._column_order.array("x", x)
+            self._column_order.vector("x", x)
         )
         return Maximum(theta, value, gap, "converged" if converged else "inexact", on_boundary)
 
@@ -182,7 +182,7 @@ class SublevelSet(ConfidenceSet[NativeSublevel]):
         read after every row, and the least value read so far is a p-value too.
         """
         return self._native.p_value(
-            self._column_order.array("x", x), as_float("value", value), str(alternative)
+            self._column_order.vector("x", x), as_float("value", value), str(alternative)
         )
 
 

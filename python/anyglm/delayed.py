@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from anyglm import _core
-from anyglm._support.arguments import FloatArray, as_array, as_count, as_float
+from anyglm._support.arguments import FloatArray, as_array, as_count, as_float, is_sparse
 from anyglm._support.choices import action_count, checked_choice, has_own, is_certain
 from anyglm._support.column_order import column_order_of
 from anyglm._support.interrupts import uninterrupted
@@ -189,6 +189,8 @@ class DelayedFeedback:
 
         A policy with a model for each action needs the `action` too.
         """
+        if is_sparse(x):
+            x = self._column_order.vector("x", x)
         shape, actions = as_array("x", x).shape, action_count(self._policy)
         if len(shape) != 1:
             raise ValueError(f"x must have shape (d,), got {shape}")

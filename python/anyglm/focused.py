@@ -49,7 +49,8 @@ class FocusedInterval(Learner[_core.FocusedIntervals]):
         self._column_order.remember(contrast)
 
     def _build(self) -> _core.FocusedIntervals:
-        contrast = self._settings["contrast"] = frozen_copy("contrast", self._settings["contrast"])
+        given = self._column_order.vector("contrast", self._settings["contrast"])
+        contrast = self._settings["contrast"] = frozen_copy("contrast", given)
         if contrast.shape != (self.space.dim,):
             raise ValueError(f"contrast must have shape ({self.space.dim},), got {contrast.shape}")
         if not contrast.any():

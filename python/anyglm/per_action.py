@@ -109,6 +109,7 @@ class PerAction(Policy[_core.PerAction]):
         return action
 
     def _share_columns(self, member: Policy[Any]) -> None:
+        self._column_order.takes_contexts = True
         member._column_order = self._column_order
         if isinstance(member, OnSet):
             member.confidence_set._column_order = self._column_order

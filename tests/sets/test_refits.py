@@ -136,3 +136,17 @@ def test_large_systems_agree_with_numpy(dim, count):
     exact = np.linalg.slogdet(4 * precision)[1] - r @ X @ np.linalg.solve(precision, X.T @ r)
     assert threshold(cs) == pytest.approx(exact / 2 - np.log(0.05), abs=1e-6)
     np.testing.assert_allclose(cs.mle, np.linalg.lstsq(X, r, rcond=1e-10)[0], atol=1e-6)
+
+
+@each("last_scale", [1.0, 1e-5])
+def test_a_p_value_at_large_d_is_that_of_the_fit_under_the_null(last_scale):
+    X, r, _ = rows(ag.Gaussian(), np.random.default_rng(0), 400, DIM)
+    cs = fed(
+        ag.MixtureSet(ag.Gaussian(), ag.Ball(DIM, 1e7), prior_scale=1.0),
+        X * last_scale ** (np.arange(DIM) == DIM - 1),
+        r,
+    )
+    contrast = np.append(np.linspace(-1, 2, DIM - 1), 0)
+    spread = np.linalg.solve(cs.hessian(cs.mle), contrast) @ contrast
+    value = contrast @ cs.mle + np.sqrt(2 * (cs.squared_radius + 1) * spread)
+    assert cs.p_value(contrast, value) == pytest.approx(cs.delta / np.e, rel=1e-4)

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "anyglm/common/errors.hpp"
+#include "anyglm/sets/waiting_rows.hpp"
 
 namespace anyglm {
 namespace {
@@ -160,19 +161,13 @@ void PerAction::update_actions(const Batch& batch, const std::int64_t* taken) {
   std::iota(order.begin(), order.end(), 0);
   std::stable_sort(order.begin(), order.end(),
                    [&](Index a, Index b) { return taken[a] < taken[b]; });
-  RowMatrix x(count, dim_);
-  std::vector<double> r(count), w(count);
-  for (Index i = 0; i < count; ++i) {
-    std::copy_n(batch.x(order[i]).data(), dim_, x.data() + i * dim_);
-    r[i] = batch.r(order[i]);
-    w[i] = batch.w(order[i]);
+  std::vector<std::pair<Index, WaitingRows>> parts;
+  for (Index i : order) {
+    if (parts.empty() || parts.back().first != taken[i]) parts.emplace_back(taken[i], dim_);
+    parts.back().second.push(batch.row(i));
   }
   const Locks held = hold();
-  for (Index first = 0, end = 0; first < count; first = end) {
-    const Index action = taken[order[first]];
-    while (end < count && taken[order[end]] == action) ++end;
-    members_[action]->update({some_rows(view(x), first, end - first), &r[first], &w[first]});
-  }
+  for (auto& [action, rows] : parts) members_[action]->update(rows.rows());
 }
 
 std::optional<bool> PerAction::covers(const VectorView& theta) {

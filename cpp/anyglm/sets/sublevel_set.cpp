@@ -46,7 +46,11 @@ double SublevelSet::squared_radius() {
 bool SublevelSet::is_empty() {
   const Level bound = level();
   if (bound.above_least_loss) return false;
-  if (const auto known = lazy().has_point(bound)) return !*known;
+  // At large d, setting up the lazy solver costs more than the fit that an interval needs anyway.
+  constexpr Index kMostDimForSetUp = 200;
+  if (lazy_ || dim() <= kMostDimForSetUp) {
+    if (const auto known = lazy().has_point(bound)) return !*known;
+  }
   return fit().least_loss.lower > bound.value;
 }
 

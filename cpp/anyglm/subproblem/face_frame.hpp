@@ -7,6 +7,7 @@
 #include <numeric>
 #include <vector>
 
+#include "anyglm/linalg/blocked.hpp"
 #include "anyglm/spaces/space.hpp"
 
 namespace anyglm {
@@ -66,7 +67,7 @@ class FaceFrame {
   }
 
   Matrix restrict(const Matrix& m) const {
-    if (!aligned()) return basis_.rightCols(size_).transpose() * (m * basis_.rightCols(size_));
+    if (!aligned()) return turn(m);
     Matrix part(size_, size_);
     for (Index j = 0; j < size_; ++j) {
       for (Index i = 0; i < size_; ++i) part(i, j) = m(free_[i], free_[j]);
@@ -102,6 +103,25 @@ class FaceFrame {
  private:
   bool aligned() const { return box_ || size_ == dim_; }
 
+  // B' m B, for the face's basis B and a symmetric m.
+  Matrix turn(const Matrix& m) const {
+    const auto face = basis_.rightCols(size_);
+    if (dim_ < kBlockedFromDim) return face.transpose() * (m * face);
+    if (size_ + 1 == dim_ && by_stiffness_.empty()) {
+      // The basis is one reflection, I - u u', which changes m by a matrix of rank 2.
+      const Vector u = std::sqrt(2.0) * first_reflector_.normalized();
+      Vector image = m * u;
+      image -= u.dot(image) / 2 * u;
+      return m.bottomRightCorner(size_, size_) -
+             u.tail(size_).lazyProduct(image.tail(size_).transpose()) -
+             image.tail(size_).lazyProduct(u.tail(size_).transpose());
+    }
+    Matrix half = Matrix::Zero(dim_, size_), turned = Matrix::Zero(size_, size_);
+    subtract_product(m, face, half);
+    subtract_product(Matrix(face.transpose()), half, turned);
+    return turned;
+  }
+
   // Reflects the last `count` columns so that the first of them points along their combination
   // with the weights in `reflector_`, unless that is 0.
   bool reflect(Index count) {
@@ -109,6 +129,7 @@ class FaceFrame {
     const double length = std::copysign(reflector_.norm(), reflector_[0]);
     if (std::abs(length) < 1e-13) return false;
     reflector_[0] += length;
+    if (count == dim_) first_reflector_ = reflector_;
     image_.noalias() = columns.lazyProduct(reflector_) / (length * reflector_[0]);
     for (Index j = 0; j < count; ++j) columns.col(j) -= reflector_[j] * image_;
     return true;
@@ -120,7 +141,7 @@ class FaceFrame {
   std::vector<Index> free_;
   std::vector<Index> by_stiffness_;  // empty unless the coordinates differ widely
   Matrix basis_;
-  Vector reflector_, image_;
+  Vector reflector_, first_reflector_, image_;
 };
 
 }  // namespace anyglm

@@ -23,6 +23,11 @@ Vector shrink(const Space& space, const Vector& start, Matrix penalty) {
 Vector support_point(const Space& space, const Vector& x) {
   const Index dim = space.dim();
   if (x.isZero(0)) return space.interior();
+  if (space.is_ball()) {
+    Vector theta = space.radius() * x.stableNormalized();
+    space.pull_inside(theta);
+    return theta;
+  }
   const Vector flat = Vector::Zero(dim);
   const Matrix faint = Matrix::Identity(dim, dim) * (1e-3 / square(space.radius()));
   ModelStep<kAnyDim> step(dim);

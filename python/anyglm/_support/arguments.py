@@ -10,6 +10,8 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from anyglm._support.sparse_rows import SparseRows, dense_copy, is_scipy_sparse, sparse_rows
+
 FloatArray: TypeAlias = NDArray[np.float64]
 Seed: TypeAlias = int | np.integer[Any] | np.random.SeedSequence | None
 
@@ -24,6 +26,8 @@ def as_array(name: str, values: ArrayLike) -> FloatArray:
     if type(values) is np.ndarray and values.dtype is _FLOAT:
         flags = values.flags  # `_packed`, without the cost of a call in every round
         return values if flags.aligned and flags.c_contiguous else values.copy()
+    if is_scipy_sparse(values):
+        values = dense_copy(name, values)
     try:
         array = np.asarray(values)
     except (ValueError, np.ma.MaskError) as error:
@@ -81,7 +85,24 @@ def as_rows(
     features: ArrayLike, responses: ArrayLike, exposure: ArrayLike | None
 ) -> tuple[FloatArray, FloatArray, FloatArray | None]:
     """The arguments of an `update`. One exposure may stand for every row."""
-    x = as_array("X", features)
+    return _with_responses(as_array("X", features), responses, exposure)
+
+
+def as_sparse_rows(
+    features: Any, responses: ArrayLike, exposure: ArrayLike | None
+) -> tuple[SparseRows, FloatArray, FloatArray | None]:
+    """The same for features that `is_sparse`."""
+    x = features if isinstance(features, SparseRows) else sparse_rows("X", features)
+    return _with_responses(x, responses, exposure)
+
+
+def is_sparse(features: object) -> bool:
+    return isinstance(features, SparseRows) or is_scipy_sparse(features)
+
+
+def _with_responses(
+    x: _T, responses: ArrayLike, exposure: ArrayLike | None
+) -> tuple[_T, FloatArray, FloatArray | None]:
     r = np.array(responses) if type(responses) is float else as_array("r", responses)
     if exposure is None:
         return x, r, None

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from anyglm._support.arguments import FloatArray, as_array, as_rows
+from anyglm._support.arguments import FloatArray, as_array, as_rows, as_sparse_rows, is_sparse
 from anyglm._support.interrupts import uninterrupted
 from anyglm._support.messages import quote_all
 
@@ -18,6 +18,7 @@ class ColumnOrder:
 
     def __init__(self) -> None:
         self._first: dict[str, tuple[str, ...]] = {}  # `setdefault` settles a race of threads
+        self.takes_contexts = False  # whether `arms` may be one row that all actions share
 
     @property
     def names(self) -> tuple[str, ...] | None:
@@ -38,7 +39,11 @@ class ColumnOrder:
     def array(self, name: str, values: ArrayLike) -> FloatArray:
         """`as_array`, with named columns put in order. Other names are taken by position."""
         array = as_array(name, values)
-        if type(values) in _PLAIN or (known := self.names) is None:
+        if type(values) in _PLAIN:
+            return array
+        if self.takes_contexts and name == "arms" and _is_sparse_row(values, array):
+            return array.ravel()
+        if (known := self.names) is None:
             return array
         given = _names_of(values)
         if given is None or given == known or len(given) != len(known):
@@ -53,12 +58,20 @@ class ColumnOrder:
             )
         return array
 
+    def vector(self, name: str, values: ArrayLike) -> FloatArray:
+        """`array`, where shape (d,) is wanted. A sparse matrix gives its rows as (1, d)."""
+        array = self.array(name, values)
+        return array.ravel() if _is_sparse_row(values, array) else array
+
     def update(
         self, native_update: Callable[..., None], x: Any, r: ArrayLike, exposure: ArrayLike | None
     ) -> None:
         """Give rows to the core. The first names are kept if and only if their rows are."""
         if type(x) in _PLAIN:
             native_update(*as_rows(x, r, exposure))
+            return
+        if is_sparse(x):
+            native_update(*as_sparse_rows(x, r, exposure))
             return
         names = _names_of(x)
         with uninterrupted() as block:
@@ -75,6 +88,10 @@ def column_order_of(learner: Any) -> ColumnOrder:
     """A built-in set's or policy's own order; a new one for any other object."""
     order = getattr(learner, "_column_order", None)
     return order if isinstance(order, ColumnOrder) else ColumnOrder()
+
+
+def _is_sparse_row(values: Any, array: FloatArray) -> bool:
+    return array.ndim == 2 and len(array) == 1 and is_sparse(values)
 
 
 def _names_of(values: Any) -> tuple[str, ...] | None:

@@ -8,17 +8,21 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from anyglm import _core
 from anyglm._support.arguments import FloatArray
 from anyglm._support.extras import require
 from anyglm._support.messages import quote, quote_all
+from anyglm._support.sparse_rows import SparseRows
 from anyglm.regression.columns import Columns
 from anyglm.regression.expressions import Expression
 from anyglm.regression.formula import Formula
 from anyglm.regression.levels import Level, checked_levels
 
-_MAX_COEFFICIENTS = 1000
+_MAX_COEFFICIENTS = _core.MAX_DIM
+_SPARSE_FROM_DIM, _SPARSE_UP_TO_SHARE = 32, 1 / 5
 _MAX_CROSSED = 6  # the time to find a full-rank coding grows exponentially with this
 _BLOCK_ROWS = 4096
+_OVERFLOW = "an interaction overflows"
 _STAND_IN = re.compile(r"f(\d+)(?:\[(T\.)?(\d+)\])?")
 
 
@@ -44,6 +48,32 @@ class Design:
         self._features: list[list[_Part]] = []
         for stand_in in stand_ins:
             self._add_feature(stand_in)
+        # Features with the same factors differ in their levels, so a row has one of them at most.
+        self._groups: dict[tuple[Expression, ...], list[int]] = {}
+        for position, parts in enumerate(self._features):
+            self._groups.setdefault(tuple(part.factor for part in parts), []).append(position)
+
+    @property
+    def is_sparse(self) -> bool:
+        dim = len(self.names)
+        return dim >= _SPARSE_FROM_DIM and len(self._groups) <= _SPARSE_UP_TO_SHARE * dim
+
+    def rows(self, columns: Columns) -> FloatArray | SparseRows:
+        """As `matrix`, but sparse if factors leave most of each row zero."""
+        if not self.is_sparse:
+            return self.matrix(columns)
+        return SparseRows.of_slots(*self._slots(columns), len(self.names))
+
+    def distinct_rows(self, columns: Columns) -> tuple[FloatArray, NDArray[np.intp]]:
+        """The rows of `matrix` without repeats, and each row's position among them."""
+        table: FloatArray = (
+            np.hstack(self._slots(columns)) if self.is_sparse else self.matrix(columns)
+        )
+        distinct, positions = np.unique(table, axis=0, return_inverse=True)
+        if self.is_sparse:
+            places, values = np.hsplit(distinct, 2)
+            distinct = np.asarray(SparseRows.of_slots(places, values, len(self.names)))
+        return distinct, positions.ravel()
 
     def matrix(self, columns: Columns) -> FloatArray:
         """The features of each row, shape (n, d)."""
@@ -56,7 +86,7 @@ class Design:
                 matrix[rows, position] = _product(parts, block)
         if any(len(parts) > 1 for parts in self._features):
             overflows = np.asarray(~np.isfinite(matrix).all(axis=1))
-            columns.refuse(overflows, lambda _: "an interaction overflows")
+            columns.refuse(overflows, lambda _: _OVERFLOW)
         return matrix
 
     def difference(self, first: Mapping[str, Any], second: Mapping[str, Any]) -> FloatArray:
@@ -93,6 +123,25 @@ class Design:
                 f"the two rows have the same features; the model reads {quote_all(predictors)}"
             )
         return vector
+
+    def _slots(self, columns: Columns) -> tuple[NDArray[np.intp], FloatArray]:
+        """The position and value of each row's feature in each group; -1 and 0 if it has none."""
+        values = {factor: self._values(factor, columns) for factor in self.formula.factors}
+        shape = len(columns), len(self._groups)
+        places, products = np.empty(shape, np.intp), np.empty(shape)
+        for slot, (factors, positions) in enumerate(self._groups.items()):
+            coded = [factor for factor in factors if self._levels_of(factor)]
+            table = np.full([len(self._levels_of(factor)) for factor in coded], -1)
+            for position in positions:
+                codes = tuple(code for _, code in self._features[position] if code is not None)
+                table[codes] = position
+            places[:, slot] = table[tuple(values[factor] for factor in coded)]
+            numeric = [part for part in self._features[positions[0]] if part.code is None]
+            products[:, slot] = _product(numeric, values)
+        columns.refuse(np.asarray(~np.isfinite(products).all(axis=1)), lambda _: _OVERFLOW)
+        products[places < 0] = 0
+        order = np.argsort(places, axis=1)
+        return np.take_along_axis(places, order, 1), np.take_along_axis(products, order, 1)
 
     def _levels_of(self, factor: Expression) -> list[Level]:
         return [] if factor.column is None else self.levels.get(factor.column, [])

@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from anyglm import _core
-from anyglm._support.arguments import FloatArray, as_rows
+from anyglm._support.arguments import FloatArray
 from anyglm.regression.dispersion import can_check_variance
 from anyglm.regression.exact import NEEDS_INDEPENDENCE
 from anyglm.regression.fitted import Fitted
@@ -71,7 +71,7 @@ class Focused:
         )
         new = rows.between(bets.rows_seen(), len(rows.response))
         if len(new.response):
-            bets.update(*as_rows(new.features, new.response, new.exposure))
+            bets.update(*new.for_update())
         kept[key] = bets
         for stale in list(kept)[:-_KEPT_GROUPS]:
             del kept[stale]

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from anyglm._support.arguments import FloatArray, as_float, as_rows
+from anyglm._support.arguments import FloatArray, as_float
 from anyglm._support.extras import require
 from anyglm._support.interrupts import uninterrupted
 from anyglm._support.locks import new_lock
@@ -167,7 +167,7 @@ class AnytimeGLM:
                 )
         rows = read_rows(self._design, self._family, Columns(frame), weight, cluster)
         if len(rows.response):
-            arrays = as_rows(rows.features, rows.response, rows.exposure)
+            arrays = rows.for_update()
             with self._lock, uninterrupted() as block:
                 if self.n and self._clustered != (cluster is not None):
                     raise ValueError(
@@ -277,7 +277,7 @@ class AnytimeGLM:
         if scale not in ("mean", "linear"):
             raise ValueError(f"scale must be 'mean' or 'linear', got {scale!r}")
         columns = Columns(frame)
-        distinct, positions = np.unique(self._design.matrix(columns), axis=0, return_inverse=True)
+        distinct, positions = self._design.distinct_rows(columns)
         with self._lock, self._look() as analysis:
             intervals = analysis.intervals(distinct, method)
         table = interval_frame([intervals], self._family, method, details)
@@ -285,7 +285,7 @@ class AnytimeGLM:
             table.attrs["scale"] = "mean"
         for name in ENDS if scale == "mean" else ():
             table[name] = self._mean(table[name].to_numpy())
-        return table.iloc[positions.ravel()].set_axis(columns.index)
+        return table.iloc[positions].set_axis(columns.index)
 
     def path(
         self,
@@ -363,7 +363,7 @@ class AnytimeGLM:
                     "effect_size": self._effect_size,
                 },
                 "set": copy.deepcopy(self._set),  # it is written after the lock is released
-                "rows": self._rows().arrays(),
+                "rows": self._rows().state(),
                 "warned": list(self._warned),
                 "refuted": list(self._refuted),
             }
@@ -371,9 +371,7 @@ class AnytimeGLM:
     def __setstate__(self, state: dict[str, Any]) -> None:
         try:
             AnytimeGLM.__init__(self, state["formula"], state["family"], **state["options"])
-            rows = Rows(
-                **{name: np.asarray(each, np.float64) for name, each in state["rows"].items()}
-            )
+            rows = Rows.from_state(state["rows"], self._design)
             self._refuted = list(state.get("refuted", ()))
             saved, self._warned = state["set"], list(state["warned"])
         except (AttributeError, KeyError, TypeError) as error:

@@ -6,9 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from anyglm._support.arguments import FloatArray
+from anyglm import _core
+from anyglm._support.arguments import FloatArray, as_array
 from anyglm._support.messages import quote
-from anyglm.families import Family
+from anyglm._support.sparse_rows import SparseRows
+from anyglm.families import Family, Gaussian
 from anyglm.regression.columns import Columns
 from anyglm.regression.design import Design
 
@@ -34,7 +36,7 @@ class Clusters(NamedTuple):
 
 
 class Rows(NamedTuple):
-    features: FloatArray  # (n, d)
+    features: FloatArray | SparseRows  # (n, d)
     response: FloatArray  # (n,)
     exposure: FloatArray  # (n,), positive
     cluster: FloatArray | None = None  # (n,), a key for each row's label
@@ -45,8 +47,39 @@ class Rows(NamedTuple):
     def take(self, chosen: slice | NDArray[np.bool_]) -> "Rows":
         return Rows(*(array[chosen] for array in self.arrays().values()))
 
-    def arrays(self) -> dict[str, FloatArray]:
+    def arrays(self) -> dict[str, Any]:
         return {name: array for name, array in self._asdict().items() if array is not None}
+
+    def for_update(self) -> tuple[FloatArray | SparseRows, FloatArray, FloatArray]:
+        """The arguments of a native `update`."""
+        x = self.features if isinstance(self.features, SparseRows) else as_array("X", self.features)
+        return x, as_array("r", self.response), as_array("exposure", self.exposure)
+
+    def state(self) -> dict[str, NDArray[Any]]:
+        arrays = self.arrays()
+        if isinstance(x := self.features, SparseRows):
+            del arrays["features"]
+            arrays |= {"starts": x.starts, "columns": x.columns, "values": x.values}
+        return arrays
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any], design: Design) -> "Rows":
+        """In the design's layout, whichever they were saved in."""
+        arrays: dict[str, Any] = {k: np.asarray(each, np.float64) for k, each in state.items()}
+        if "starts" in arrays:
+            starts, columns, values = (
+                arrays.pop(name).ravel() for name in ("starts", "columns", "values")
+            )
+            with np.errstate(invalid="ignore"):
+                x = SparseRows(
+                    starts.astype(np.int64), columns.astype(np.int32), values, len(design.names)
+                )
+            zeros = np.zeros(starts[1:].size)
+            _core.check_batch(Gaussian()._native, x.dim, x, zeros, zeros)
+            arrays["features"] = x if design.is_sparse else np.asarray(x)
+        elif design.is_sparse and arrays["features"].ndim == 2:
+            arrays["features"] = SparseRows.of_dense(arrays["features"])
+        return cls(**arrays)
 
     def clusters(self) -> Clusters | None:
         return None if self.cluster is None else Clusters.of(self.cluster)
@@ -56,8 +89,9 @@ def join(batches: list[Rows]) -> Rows:
     batches = [batch for batch in batches if len(batch.response)] or batches[:1]
     if len(batches) == 1:
         return batches[0]
-    parts = zip(*(batch.arrays().values() for batch in batches), strict=True)
-    return Rows(*map(np.concatenate, parts))
+    features, *others = zip(*(batch.arrays().values() for batch in batches), strict=True)
+    stack = SparseRows.joined if isinstance(features[0], SparseRows) else np.concatenate
+    return Rows(stack(features), *map(np.concatenate, others))
 
 
 def read_rows(
@@ -95,7 +129,7 @@ def read_rows(
     if cluster is not None:
         positions, labels = columns.factorize(cluster)
         keys = np.array([_key(label) for label in labels], dtype=np.float64)[positions]
-    rows = Rows(design.matrix(columns), response, exposure, keys)
+    rows = Rows(design.rows(columns), response, exposure, keys)
     return rows if exposure.all() else rows.take(exposure > 0)
 
 

@@ -72,7 +72,7 @@ class Sandwich:
 
     def _errors(self, contrasts: FloatArray) -> Errors:
         directions = contrasts @ self._root
-        influence = directions @ self._root.T @ self._features.T
+        influence = self._predictors(directions @ self._root.T)
         squares = self._by_unit(influence * self._fitted.scores) ** 2
         row_shares = influence**2 * self._information
         shares = self._by_unit(row_shares)
@@ -132,6 +132,12 @@ class Sandwich:
         scaled = contrasts / self._scale
         unidentified = np.linalg.norm(scaled @ self._null_space, axis=1)
         return np.asarray(unidentified <= 1e-8 * np.linalg.norm(scaled, axis=1))
+
+    def _predictors(self, thetas: FloatArray) -> FloatArray:
+        """From shape (m, d) to (m, rows)."""
+        if isinstance(self._features, np.ndarray):
+            return thetas @ self._features.T
+        return (self._features @ thetas.T).T
 
     def _whitened(self, rows: slice | NDArray[np.intp]) -> FloatArray:
         whitened: FloatArray = self._features[rows] @ self._root
