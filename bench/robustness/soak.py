@@ -16,26 +16,33 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 sys.path.insert(0, str(Path(__file__).parents[2] / "tests" / "soak"))
-from certificate_checks import check  # noqa: E402
-from hostile_problems import make_problem  # noqa: E402
+from certificate_checks import check, check_long  # noqa: E402
+from hostile_problems import make_long_problem, make_problem  # noqa: E402
 
-MPMATH_EVERY = 100
+MPMATH_EVERY, LONG_EVERY = 100, 25
 
 
 def examine(seed: int, most_rows: int) -> tuple[Counter, float, list[str]]:
-    problem = make_problem(seed, most_rows)
+    long, readings = seed % LONG_EVERY == 1, 0
+    problem = make_long_problem(seed) if long else make_problem(seed, most_rows)
     use_mpmath = seed % MPMATH_EVERY == 0
     start = time.process_time()
     with np.errstate(all="ignore"), warnings.catch_warnings():
         warnings.simplefilter("ignore")
         try:
-            faults, results = check(problem, use_mpmath)
+            if long:
+                faults, results, readings = check_long(problem)
+            else:
+                faults, results = check(problem, use_mpmath)
         except Exception as error:
             faults, results = [repr(error)], []
     inexact = [best.gap / max(1, abs(best.value)) for best in results if best.status != "converged"]
     counts = Counter(
         problems=1,
         in_mpmath=use_mpmath,
+        long_problems=long,
+        those_that_read_the_cubic_model=readings > 0,
+        brackets_of_third_order=readings,
         empty_sets=not results and not faults,
         solves=len(results),
         inexact_solves=len(inexact),

@@ -1,6 +1,7 @@
 // The extension module anyglm._core, and the conversions that its parts share.
 #include "anyglm/common/interrupt.hpp"
 #include "anyglm/kernel/dispatch.hpp"
+#include "anyglm/lazy/cubic_factors.hpp"
 #include "bindings/bindings.hpp"
 
 namespace anyglm::bindings {
@@ -117,6 +118,11 @@ PYBIND11_MODULE(_core, module) {
   });
 
   module.def("build_info", build_info);
+  module.def("cubic_factors", [](double rho) {
+    const auto value = anyglm::cubic::value_factors(rho), plane = anyglm::cubic::plane_factors(rho);
+    return py::make_tuple(py::make_tuple(value.even, value.skewed),
+                          py::make_tuple(plane.even, plane.skewed));
+  });
   module.attr("MAX_DIM") = kMaxDim;
   module.attr("MAX_ARMS") = kMaxArms;
   module.attr("MAX_HORIZON") = kMaxHorizon;

@@ -1,4 +1,5 @@
 // The policy interface and the optimistic policies.
+#include "anyglm/common/interrupt.hpp"
 #include "anyglm/policies/arm_search.hpp"
 #include "anyglm/policies/optimistic.hpp"
 #include "bindings/arms.hpp"
@@ -11,6 +12,37 @@ Index select(Policy& policy, const Array& array) {
   Index choice;
   with_arms(policy, array, [&](const RowsView& arms) { choice = policy.select(arms); });
   return choice;
+}
+
+// Every request is checked before the first is served. With a parameter for each action, a request
+// may be one context.
+std::vector<Index> select_many(Policy& policy, const Array& array) {
+  const bool contexts = array.ndim() == 2 && policy.actions() > 0;
+  if (array.ndim() != 3 && !contexts)
+    fail("arms must have shape (B, K, d), one array of arms for each request, got ", array.ndim(),
+         " dimensions");
+  const Index count = contexts ? 1 : array.shape(1), dim = array.shape(array.ndim() - 1);
+  std::vector<Index> choices(array.shape(0));
+  const auto request = [&, data = array.data()](Index i) {
+    return RowsView(data + i * count * dim, count, dim);
+  };
+  for (Index i = 0; i < Index(choices.size()); ++i) {
+    try {
+      check_arms(request(i), policy.dim());
+    } catch (const std::invalid_argument& error) {
+      fail("request ", i, ": ", error.what());
+    }
+  }
+  warn(locked(policy, [&] {
+    RowMatrix repeated;
+    for (Index i = 0; i < Index(choices.size()); ++i) {
+      if (contexts) repeated = request(i).replicate(policy.actions(), 1);
+      choices[i] = policy.select(contexts ? view(repeated) : request(i));
+      poll_interrupt(100 + count * dim * dim);
+    }
+    return policy.take_warning();
+  }));
+  return choices;
 }
 
 std::vector<Index> select_top(Policy& policy, const Array& array, Index count) {
@@ -71,6 +103,7 @@ void bind_policies(py::module_& module) {
   py::class_<Policy, std::shared_ptr<Policy>> base(module, "Policy");
   def_state(base);
   base.def("select", select)
+      .def("select_many", select_many)
       .def("select_top", select_top)
       .def("scores", scores)
       .def("actions", &Policy::actions)
@@ -87,6 +120,10 @@ void bind_policies(py::module_& module) {
       .def(py::init<std::shared_ptr<ConfidenceSet>>())
       .def("select_from", select_from)
       .def("best_arm", best_arm)
+      .def("cubic_readings",
+           [](Optimistic& policy) {
+             return locked(policy, [&] { return policy.cubic_readings(); });
+           })
       .def("select_audited", select_audited);
   py::class_<ClosedFormOptimistic, Optimistic, std::shared_ptr<ClosedFormOptimistic>>(
       module, "ClosedFormOptimistic")

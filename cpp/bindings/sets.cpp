@@ -57,10 +57,13 @@ Array extremes(ConfidenceSet& set, const Array& x, double sign) {
   Array values(rows.rows());
   double* out = values.mutable_data();
   locked(set, [&] {
-    for (Index i = 0; i < rows.rows(); ++i) {
-      const Vector direction = sign * row_of(rows, i);
-      out[i] = sign * set.maximize(view(direction)).value.upper + 0.0;
+    constexpr Index kAtOnce = 256;
+    for (Index begin = 0; begin < rows.rows(); begin += kAtOnce) {
+      const RowMatrix directions =
+          sign * rows.middleRows(begin, std::min(kAtOnce, rows.rows() - begin));
+      set.upper_ends(view(directions), out + begin);
     }
+    for (Index i = 0; i < rows.rows(); ++i) out[i] = sign * out[i] + 0.0;
   });
   return values;
 }
@@ -160,9 +163,12 @@ void bind_sets(py::module_& module) {
            })
       .def("rough_tangent",
            [](ConfidenceSet& set, const Array& theta) {
-             if (!is_bernoulli(set.family())) fail("only the Bernoulli family has a rough pass");
+             if (!set.likelihood().has_rough_pass()) fail("this family has no rough pass");
              const auto point = expand(set, theta, Order::kRoughGradient);
-             return py::make_tuple(point.loss, to_array(point.gradient), kernel::kRoughError);
+             const auto error = [&](double distance) {
+               return set.likelihood().rough_error(point, point.theta.norm(), distance);
+             };
+             return py::make_tuple(point.loss, to_array(point.gradient), error(0), error(1));
            })
       .def("contains", contains)
       .def("extremes", extremes)

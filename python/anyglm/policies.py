@@ -89,6 +89,19 @@ class Policy(Learner[NativePolicy]):
         """The index of the best-scoring row of `arms`, shape (K, d). Ties go to the lowest."""
         return self._native.select(self._column_order.array("arms", arms))
 
+    def select_many(self, arms: ArrayLike) -> NDArray[np.intp]:
+        """The choices, shape (B,), of B calls of `select` on `arms`, shape (B, K, d).
+
+        Nothing is learned in between. If any request is refused, none is served.
+
+        >>> import anyglm as ag
+        >>> policy = ag.OFUMix(ag.Bernoulli(), ag.Ball(2, 6.0))
+        >>> policy.select_many([[[1, 0], [0, 0.5]], [[0.5, 0], [0, 1]]])
+        array([0, 1])
+        """
+        choices = self._native.select_many(self._column_order.array("arms", arms))
+        return np.array(choices, dtype=np.intp)
+
     def select_top(self, arms: ArrayLike, k: int) -> NDArray[np.intp]:
         """The indices of the k best-scoring rows of `arms`, shape (K, d), best first."""
         count = as_count("k", k, _core.MAX_ARMS)

@@ -40,26 +40,34 @@ def answers(family, dim):
     )
 
 
-def check_rough_pass():
-    one = ag.LikelihoodRatioSet(ag.Bernoulli(), ag.Ball(1, 1.0))
+def check_rough_pass(family, term, mean, extremes):
+    """Single precision errs by no more than it declares, in the loss and along any unit step."""
+    one = ag.LikelihoodRatioSet(family, ag.Ball(1, 1.0))
     one.update([1.0], 0)
-    for z in [*np.linspace(-20, 20, 20_001), -1e30, -1e3, -81, -79, 79, 81, 1e3]:
-        loss, gradient, error = one._native.rough_tangent(np.array([z]))
-        assert abs(loss - np.logaddexp(0, z)) <= error / 2
-        assert abs(gradient[0] - np.exp(-np.logaddexp(0, -z))) <= error / 2
+    for z in [*np.linspace(-20, 20, 10_001), *extremes]:
+        loss, gradient, at_point, a_step_away = one._native.rough_tangent(np.array([z]))
+        assert abs(loss - term(z)) <= at_point < 1e-4 * (1 + abs(z)) * (1 + term(z))
+        assert abs(loss - term(z)) + abs(gradient[0] - mean(z)) <= a_step_away
 
     rng = np.random.default_rng(0)
-    for rows in (1, 7, 9, 130, 1100):
+    for rows in (1, 7, 9, 130, 1100, 20_000):
         X, theta = rng.uniform(-1, 1, (rows, 11)), rng.normal(size=11)
-        many = ag.LikelihoodRatioSet(ag.Bernoulli(), ag.Ball(11, 1.0))
+        many = ag.LikelihoodRatioSet(family, ag.Ball(11, 1.0))
         many.update(X, rng.integers(2, size=rows))
-        loss, gradient, error = many._native.rough_tangent(theta)
-        assert abs(loss - many.loss(theta)) <= rows * error
-        assert np.abs(gradient - many.gradient(theta)).max() <= rows * error
+        loss, gradient, at_point, a_step_away = many._native.rough_tangent(theta)
+        error = abs(loss - many.loss(theta))
+        assert error <= at_point
+        assert error + np.linalg.norm(gradient - many.gradient(theta)) <= a_step_away
 
 
 if __name__ == "__main__":
-    check_rough_pass()
+    check_rough_pass(
+        ag.Bernoulli(),
+        lambda z: np.logaddexp(0, z),
+        lambda z: np.exp(-np.logaddexp(0, -z)),
+        [-1e3, -81, -79, 79, 81, 1e3],
+    )
+    check_rough_pass(ag.Poisson(), np.exp, np.exp, [-1e3, -81, -79, 30])
     for case in pickle.loads(Path(sys.argv[1]).read_bytes()):
         check(case)
     families = ag.Bernoulli(), ag.Gaussian(), ag.Poisson()

@@ -1,6 +1,7 @@
 """Lazy selection makes the choices of the full algorithm, from brackets that are all true."""
 
 import copy
+from functools import partial
 
 import anyglm as ag
 import numpy as np
@@ -61,6 +62,15 @@ def test_every_choice_and_bracket_on_a_ball(family, make_policy, kind, dim, roun
     replay(policy, dim, offers(kind, rounds, 8, dim), rounds, checked)
 
 
+@each("family", [ag.Bernoulli(), ag.Poisson()])
+@each("make_policy", [ag.OFUGLB, ag.OFUMix])
+@pytest.mark.parametrize(("dim", "rounds", "stride"), [(5, 6000, 10), (12, 9000, 60)])
+def test_every_choice_and_bracket_of_third_order(family, make_policy, dim, rounds, stride):
+    policy = make_policy(family, ag.Ball(dim, 3.0))
+    replay(policy, dim, offers("fresh", rounds, 10, dim), rounds, range(0, rounds, stride))
+    assert policy._native.cubic_readings() > rounds / 10
+
+
 @each_family
 @each_policy
 @each("make_space", [box, polytope])
@@ -107,11 +117,46 @@ def test_near_ties_are_settled_to_the_tolerance(family, make_policy, dim):
 @each_family
 @each_policy
 @each("k", [1, 5, 80])
-def test_select_top_follows_the_scores(family, make_policy, k):
+@pytest.mark.parametrize(("dim", "count"), [(3, 100), (8, 100), (13, 4000)])
+def test_select_top_follows_the_scores(family, make_policy, k, dim, count):
     rng = np.random.default_rng(k)
-    policy = fed(make_policy(family, ag.Ball(3, 3.0)), *rows(family, rng, 100, 3)[:2])
-    arms = in_ball(rng, 80, 3)
-    np.testing.assert_array_equal(policy.select_top(arms, k), np.argsort(-policy.scores(arms))[:k])
+    policy = fed(make_policy(family, ag.Ball(dim, 3.0)), *rows(family, rng, count, dim)[:2])
+    for arms in in_ball(rng, 80, dim), on_sphere(rng, 80, dim):
+        arms[70] = arms[3]
+        scores = policy.scores(arms)
+        for pick in policy.select_top(arms, k):
+            assert pick == np.argmax(scores >= scores.max() - TOLERANCE / 2)
+            scores[pick] = -np.inf
+
+
+@pytest.mark.parametrize(
+    "make", [ag.OFUMix, ag.OFUGLBe, ag.SievedMix, partial(ag.baselines.Thompson, seed=1)]
+)
+@each("dim", [2, 7])
+def test_select_many_is_as_many_calls_of_select(make, dim):
+    family, rng = ag.Bernoulli(), np.random.default_rng(dim)
+    policy = fed(make(family, ag.Ball(dim, 3.0)), *rows(family, rng, 900, dim)[:2])
+    twin, requests = copy.deepcopy(policy), offers("fresh", 50, 9, dim)
+    spoiled = requests.copy()
+    spoiled[-1, -1, -1] = np.nan
+    with pytest.raises(ValueError, match="finite"):
+        policy.select_many(spoiled)
+    with pytest.raises(ValueError, match="shape"):
+        policy.select_many(requests[0])
+    assert policy.select_many(requests[:0]).shape == (0,)
+    assert list(policy.select_many(requests)) == [twin.select(arms) for arms in requests]
+
+
+@each("family", [ag.Bernoulli(), ag.Poisson()])
+def test_bounds_from_shared_gradient_passes_match_cvxpy_and_a_solve_alone(family):
+    rng, space = np.random.default_rng(0), ag.Ball(12, 4.0)
+    X, r = rows(family, rng, 2100, 12)[:2]
+    cs, arms = fed(ag.LikelihoodRatioSet(family, space), X, r), in_ball(rng, 37, 12)
+    together = cs.upper(arms)
+    assert list(together) == [cs.upper(x) for x in arms]
+    level = cs.loss(cs.mle) + cs.squared_radius
+    exact = cvx.maximize(family, space, X, r, arms[0], level).value
+    assert together[0] == pytest.approx(exact, abs=1e-5)
 
 
 @each_family

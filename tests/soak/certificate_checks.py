@@ -188,13 +188,44 @@ def check(problem, use_mpmath):
             if height + error < reference.level - doubt:
                 faults.append("a point of the set beyond the bound")
 
-    policy = ag.Optimistic(cs)
-    choice, brackets = policy._native.select_audited(problem.directions)
-    for (lower, upper), best in zip(brackets, results, strict=True):
-        slack = 1e-12 * abs(best.value)
-        if not (lower <= best.value + best.gap + slack and upper >= best.value - slack):
-            faults.append("a lazy bracket excludes the solved value")
-    chosen = results[choice]
-    if chosen.value + chosen.gap < max(best.value for best in results) - cs.tolerance:
+    values = np.array([[best.value, best.value + best.gap] for best in results])
+    return faults + check_choice(ag.Optimistic(cs), problem.directions, values), results
+
+
+def check_choice(policy, arms, values):
+    """The faults of one choice, given each arm's solved bracket."""
+    choice, brackets = policy._native.select_audited(arms)
+    slack = 1e-12 * np.abs(values[:, 0])
+    faults = []
+    if not (
+        (brackets[:, 0] <= values[:, 1] + slack) & (brackets[:, 1] >= values[:, 0] - slack)
+    ).all():
+        faults.append("a lazy bracket excludes the solved value")
+    if values[choice, 1] < values[:, 0].max() - policy.confidence_set.tolerance:
         faults.append("a wrong choice")
-    return faults, results
+    return faults
+
+
+def check_long(problem):
+    """As `check`, and then choices among near ties, which climb through the cubic model.
+
+    Also returns how many brackets of those choices came from the model.
+    """
+    cs, rng = problem.confidence_set, np.random.default_rng(problem.seed)
+    policy = ag.Optimistic(cs)
+    if cs.is_empty:
+        return [], [], 0
+    arms = np.vstack([problem.directions, problem.X[1:6], rng.normal(size=(4, cs.space.dim))])
+    arms[cs.upper(arms) < 0] *= -1
+    arms /= cs.upper(arms)[:, None]
+    for _ in range(4):  # the model is built once it would have paid
+        policy.select(arms * rng.uniform(1, 1.001, (len(arms), 1)))
+    before = policy._native.cubic_readings()
+    cs.update(problem.X[cs.n :], problem.r[cs.n :], exposure=problem.w[cs.n :])
+    faults, results = check(problem, use_mpmath=False)
+    if results:
+        values = np.array([[b.value, b.value + b.gap] for b in map(cs.maximize, arms)])
+        for spread in (1e-1, 1e-2, 1e-4):
+            sizes = rng.uniform(1, 1 + spread, (len(arms), 1)) / np.abs(values[:, 1:])
+            faults += check_choice(policy, arms * sizes, values * sizes)
+    return faults, results, policy._native.cubic_readings() - before

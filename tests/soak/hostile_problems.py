@@ -58,6 +58,37 @@ def _responses(rng, family, z, w, separated):
     return w * z + family.sigma * np.sqrt(w) * rng.normal(size=len(z))
 
 
+def make_long_problem(seed: int, most_rows: int = 8000) -> Problem:
+    """Rows enough, and tame enough, for the cubic model and the searches by gradients.
+
+    The last rows are still to be added to the set, so that the model meets rows newer than itself.
+    """
+    rng = np.random.default_rng([seed, 1])
+    dim, rows = int(_log_uniform(rng, 5, 25)), int(_log_uniform(rng, 600, most_rows))
+    family = (ag.Bernoulli(), ag.Poisson())[rng.integers(2)]
+    shape = rng.integers(3)
+    X = (rng.normal, rng.uniform, rng.laplace)[shape](size=(rows, dim)) / np.sqrt(dim)
+    design = rng.choice(["generic", "collinear", "indicators"], p=[0.6, 0.2, 0.2])
+    if design == "indicators":
+        X = 1.0 * (rng.uniform(size=(rows, dim)) < 0.4)
+    elif design == "collinear":
+        X[:, -1] = X[:, 1] + X[:, 2] * rng.choice([0, 1e-3, 0.3])
+    X[:, 0] = 1
+    theta = rng.normal(size=dim) * _log_uniform(rng, 0.01, 2) / (1 + 3 * (design == "indicators"))
+    theta[0] = rng.uniform(-5, 2)
+    scales = _log_uniform(rng, 1e-4, 1e4) * _log_uniform(rng, 1, rng.choice([1, 3, 1e3]), dim)
+    X, theta = X * scales, theta / scales
+    w = np.round(_log_uniform(rng, 1, rng.choice([1, 30, 1e4]), rows))
+    r = _responses(rng, family, X @ theta, w, separated=False)
+    space = ag.Ball(dim, np.linalg.norm(theta) * rng.choice([1, 1.2, 10]))
+    confidence_set = (ag.LikelihoodRatioSet, ag.MixtureSet)[rng.integers(2)](family, space)
+    first = rows - int(_log_uniform(rng, 1, 200))
+    confidence_set.update(X[:first], r[:first], exposure=w[:first])
+    directions = np.array([rng.normal(size=dim), np.eye(dim)[rng.integers(dim)], X[0]])
+    directions *= rng.choice([-1, 1], size=(3, 1))
+    return Problem(seed, design, confidence_set, X, r, w, directions)
+
+
 def make_problem(seed: int, most_rows: int = 400) -> Problem:
     rng = np.random.default_rng(seed)
     dim = int(_log_uniform(rng, 1, 51))

@@ -4,8 +4,8 @@ import dataclasses
 
 import numpy as np
 import pytest
-from soak.certificate_checks import check
-from soak.hostile_problems import make_problem
+from soak.certificate_checks import check, check_long
+from soak.hostile_problems import make_long_problem, make_problem
 
 # A lower bound that cancels, a factorisation that fails, witnesses' last digits, and an ellipsoid
 # whose centre is moved by rounding.
@@ -25,6 +25,15 @@ def test_no_certificate_of_a_hostile_problem_is_wrong():
         assert not faults, make_problem(seed)
         statuses += [best.status for best in results]
     assert statuses.count("converged") >= 0.99 * len(statuses) > 800
+
+
+def test_no_bracket_of_third_order_is_wrong():
+    used = 0
+    for seed in range(24):
+        faults, _, readings = check_long(make_long_problem(seed))
+        assert not faults, make_long_problem(seed)
+        used += readings > 0
+    assert used >= 6
 
 
 @pytest.mark.parametrize("seed", [64_442, 68_053, 90_441])

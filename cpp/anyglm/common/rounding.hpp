@@ -63,7 +63,8 @@ inline constexpr double kLostCurvature = 1e-290;  // d^2 terms of a quadratic fo
 inline constexpr double kLostTerms = 1e-250;      // all rows' terms, each times its exposure
 inline constexpr double kLostLength = 1e-150;     // a norm whose square underflows
 inline constexpr double kLostProduct = 1e-100;    // such a norm times a radius
-inline constexpr double kLostLoss = 1e-90;  // below this a loss's Hessian may have underflowed
+inline constexpr double kLostLoss = 1e-90;    // below this a loss's Hessian may have underflowed
+inline constexpr double kLostSingle = 1e-20;  // e^-80 or 1e-38 times a factor of 1e8, for each row
 // Shorter vectors are not divided by, and get no bracket.
 inline constexpr double kShortest = 1e-100;
 

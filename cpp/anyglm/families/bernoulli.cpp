@@ -18,6 +18,8 @@ class LogisticTerm final : public Term {
     if (slope) *slope = sigmoid(z) * sigmoid(-z);
   }
 
+  double skew(double mean) const override { return 1 - 2 * mean; }
+
   MeanRange mean_range(double centre, double reach) const override {
     const double high = sigmoid(centre + reach);
     return {centre == 0 ? 1 - high : sigmoid(centre - reach), high};

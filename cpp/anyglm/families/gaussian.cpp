@@ -18,6 +18,8 @@ class SquareTerm final : public Term {
     if (slope) *slope = 1;
   }
 
+  double skew(double) const override { return 0; }
+
   MeanRange mean_range(double centre, double reach) const override {
     return {centre - reach, centre + reach};
   }

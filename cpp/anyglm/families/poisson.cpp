@@ -21,6 +21,8 @@ class ExponentialTerm final : public Term {
     if (slope) *slope = rate;
   }
 
+  double skew(double) const override { return 1; }
+
   MeanRange mean_range(double centre, double reach) const override {
     constexpr double kLargestExponent = 300;
     if (centre + reach > kLargestExponent) return {0, centre + reach, true};

@@ -40,6 +40,9 @@ class Term {
   // Writes m, m' and m'' at one z. Any output may be null.
   virtual void evaluate(double z, double* m, double* mean, double* slope) const = 0;
 
+  // m''' / m'' where m' is `mean`.
+  virtual double skew(double mean) const = 0;
+
   // m' at the two ends of centre +- reach.
   virtual MeanRange mean_range(double centre, double reach) const = 0;
 

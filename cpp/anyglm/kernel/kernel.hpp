@@ -59,16 +59,54 @@ struct Spread {
   double padding;
 };
 
-// The absolute error of m(z) and of mu(z) in a rough pass.
-inline constexpr double kRoughError = 0x1p-20;
+// A rough pass rounds each operation by at most kRoughUnit. At its computed predictors, its loss is
+// then right to kRoughError of the magnitude, and each row's derivative to that of its activity.
+inline constexpr double kRoughUnit = 0x1p-24, kRoughError = 64 * kRoughUnit;
+
+// Rows in single precision, in whole tiles of dim + 3 columns whose layout is the variant's own.
+struct RoughTiles {
+  const float* tiles;
+  int dim, count;
+  float shift;
+};
+
+// The floats of aligned scratch that a rough pass needs for `count` points.
+inline constexpr long rough_scratch(long dim, long count) { return (dim + 3) * 17 * count; }
+
+// Symmetric tensors, as slabs whose columns are the pairs x_k x_l, k <= l, in that order and padded
+// to `width`. Slab 0 is the third moment: its row i sums third x_i x_k x_l. The rest, if any, are
+// the fourth: row i of slab 1 + j sums fourth x_i x_j x_k x_l. Each sum is kept times its factor,
+// the number of orders of its indices, or zero where another entry stands for it.
+inline constexpr int kSlabBand = 4;
+struct Slab {
+  int rows, first;  // a multiple of kSlabBand; and its first column, one of kBlockRows
+  long offset;
+};
+struct Moments {
+  int dim, width;
+  int row_stride;  // of vectors, which are zero from `dim` to at least dim + kBlockRows
+  int slab_count;
+  const Slab* slabs;
+  const double* factors;
+  double* sums;
+};
+
+struct MomentPasses {
+  // `scratch` holds count (width + kBlockRows + row_stride) numbers.
+  void (*add)(const Moments&, const double* rows, const double* third, const double* fourth,
+              int count, double* scratch);
+  // Writes T[y, y] and the pairs of y; and gives Q[y^4] from those pairs.
+  void (*third)(const Moments&, const double* y, double* out, double* pairs);
+  double (*fourth)(const Moments&, const double* y, const double* pairs);
+};
 
 // The passes of one term. All but `loss` may be null.
 struct Passes {
   // Adds `scale` times the loss and its derivatives at each point, in one sweep.
   void (*loss)(const Rows&, double scale, const Point* points, int count);
 
-  // The loss and gradient, with m and mu right only to kRoughError.
-  void (*rough_loss)(const Rows&, const Point* points, int count);
+  // The loss and gradient in single precision.
+  void (*rough_loss)(const RoughTiles&, const Point* points, int count, float* scratch);
 
   // Adds sum k x x', where k u^2 / 2 is below the row's loss less its tangent at theta, for all
   // |u| <= reach ||x|| with |x.theta + u| <= radius ||x||.
@@ -91,6 +129,10 @@ struct Product {
 struct Table {
   const char* name;
   Passes logistic, square, exponential;
+  MomentPasses moments;
+
+  // Writes rows into the tiles of their chunk, and blanks the rest of the last tile.
+  void (*convert)(const Rows&, float* tiles);
 
   // The two halves of a pass, for formulas that live elsewhere. Their arrays are indexed by row and
   // cover whole blocks. `predict` writes z, and q if `spread` is given; `accumulate` adds

@@ -2,8 +2,9 @@
 // fits the first-level cache and makes its predictors, their terms, then sum first x and
 // sum second x x'. For d = 2 all three steps are fused and the sums stay in registers.
 #include "anyglm/kernel/kernel.hpp"
+#include "anyglm/kernel/moments.hpp"
 #include "anyglm/kernel/products.hpp"
-#include "anyglm/kernel/rough_logistic.hpp"
+#include "anyglm/kernel/rough_pass.hpp"
 #include "anyglm/kernel/row_norms.hpp"
 #include "anyglm/kernel/row_terms.hpp"
 #include "anyglm/kernel/sparse_tiles.hpp"
@@ -254,32 +255,6 @@ void loss(const Rows& rows, double scale, const Point* points, int count) {
   sweep(Formula(), rows, scale, nullptr, points, count);
 }
 
-void rough_logistic_loss(const Rows& rows, const Point* points, int count) {
-  for_each_tile(rows, [&](const Packs& tile) {
-    for (const Point* point = points; point != points + count; ++point) {
-      const bool fetch_next = point + 1 == points + count && has_next(tile);
-      Pack z[kTilePacks], first[kTilePacks];
-      predictors(tile, point->theta, z);
-      const RoughLogistic<kTilePacks> values(z, tile.count);
-      PackSums sums;
-      for (int p = 0; p < tile.count; ++p) {
-        if (fetch_next) fetch_ahead(tile, p);
-        const double* pack = tile.at(p);
-        const RowInput row =
-            within_range({z[p], Pack{}, column(pack, rows.dim), column(pack, rows.dim + 1), Pack{}},
-                         rows, tile.first + p);
-        const RowTerms terms =
-            reflected_bernoulli(row, values[p].softplus, values[p].sigmoid, Pack{});
-        sums.add<Extra::kNothing>(row, terms);
-        first[p] = terms.first;
-      }
-      double unused = 0;
-      sums.flush<Extra::kNothing>(1, point->sums, unused);
-      add_gradient(tile, first, point->gradient);
-    }
-  });
-}
-
 template <class Formula>
 void curvature_floor(const Rows& rows, const double* theta, double radius, double reach,
                      double* hessian) {
@@ -323,11 +298,13 @@ void accumulate(const Rows& rows, const double* first, const double* second, dou
 #define ANYGLM_NAME(name) ANYGLM_QUOTE(name)
 extern const Table ANYGLM_VARIANT = {
     ANYGLM_NAME(ANYGLM_VARIANT),
-    {loss<LogisticLoss>, rough_logistic_loss, curvature_floor<LogisticFloor>,
+    {loss<LogisticLoss>, rough_loss<RoughLogistic>, curvature_floor<LogisticFloor>,
      smoothed_loss<LogisticSmoothed>},
     {loss<SquareLoss>, nullptr, nullptr, nullptr},
-    {loss<ExponentialLoss>, nullptr, curvature_floor<ExponentialFloor>,
+    {loss<ExponentialLoss>, rough_loss<RoughExponential>, curvature_floor<ExponentialFloor>,
      smoothed_loss<ExponentialSmoothed>},
+    {add_moments, apply_third_moment, apply_fourth_moment},
+    convert_rows,
     predict,
     accumulate,
     subtract_product,

@@ -6,13 +6,44 @@ namespace anyglm {
 namespace {
 
 template <int D>
+class LadderScores final : public LazyScores {
+ public:
+  LadderScores(Ladder<D>& ladder, std::vector<Contender>& contenders, const RowsView& arms,
+               double tolerance)
+      : ladder_(ladder), contenders_(contenders), arms_(arms), tolerance_(tolerance) {
+    ladder.screen().rotate(ladder.known().outer(), arms_);
+    ladder.begin(arms_, unaudited_);
+    contenders_.clear();
+    for (Index arm = 0; arm < arms.rows(); ++arm) contenders_.push_back(ladder.start(arm));
+  }
+
+  Bracket bracket(Index arm) const override { return contenders_[arm].value; }
+  double estimate(Index arm) const override { return contenders_[arm].estimate; }
+
+  bool refine(Index arm, double enough) override {
+    Contender& c = contenders_[arm];
+    if (!is_open(c, tolerance_)) return false;
+    ladder_.refine(c, enough);
+    return true;
+  }
+
+ private:
+  Ladder<D>& ladder_;
+  std::vector<Contender>& contenders_;
+  RowsView arms_;
+  double tolerance_;
+  Shortlist unaudited_;
+};
+
+template <int D>
 class Lazy final : public LazySublevel {
  public:
-  Lazy(const Likelihood& likelihood, const Space& space) : ladder_(likelihood, space) {}
+  Lazy(const Likelihood& likelihood, const Space& space, std::shared_ptr<CubicModel> cubic)
+      : ladder_(likelihood, space, std::move(cubic)) {}
 
   std::optional<bool> has_point(Level level) override {
     if (level.above_least_loss) return true;
-    KnownSet<D>& known = ladder_.known;
+    KnownSet<D>& known = ladder_.known();
     known.update(level);
     do {
       if (known.least_loss().upper < level.value - margin::close_call(level.value)) return true;
@@ -22,7 +53,7 @@ class Lazy final : public LazySublevel {
   }
 
   std::optional<bool> admits(const Bracket& loss, Level level) override {
-    KnownSet<D>& known = ladder_.known;
+    KnownSet<D>& known = ladder_.known();
     known.update(level);
     do {
       const Bracket bound = level.given(known.least_loss());
@@ -34,30 +65,36 @@ class Lazy final : public LazySublevel {
   }
 
   void shortlist(const RowsView& arms, Level level, double tolerance, Shortlist& out) override {
-    ladder_.known.update(level);
-    ladder_.screen.run(ladder_.known.outer(), arms, beaten_margin(tolerance), out);
-    if (out.arms.size() > 1) Contest<D>(ladder_, arms, tolerance, out).run();
+    ladder_.known().update(level);
+    ladder_.screen().run(ladder_.known().outer(), arms, beaten_margin(tolerance), out);
+    if (out.arms.size() == 1) return;
+    ladder_.begin(arms, out);
+    Contest<D> contest(ladder_, arms, tolerance, contenders_);
+    contest.enter(out.arms);
+    contest.run(out);
   }
 
   std::unique_ptr<LazyScores> scores(const RowsView& arms, Level level, double tolerance) override {
-    ladder_.known.update(level);
-    return std::make_unique<AllScores<D>>(ladder_, arms, tolerance);
+    ladder_.known().update(level);
+    return std::make_unique<LadderScores<D>>(ladder_, contenders_, arms, tolerance);
   }
 
   std::unique_ptr<LazySublevel> sibling() override {
-    return std::make_unique<Lazy>(ladder_.likelihood, ladder_.space);
+    return std::make_unique<Lazy>(ladder_.likelihood(), ladder_.space(), ladder_.cubic());
   }
 
  private:
   Ladder<D> ladder_;
+  std::vector<Contender> contenders_;  // kept so that a round allocates nothing
 };
 
 }  // namespace
 
 std::unique_ptr<LazySublevel> LazySublevel::create(const Likelihood& likelihood,
                                                    const Space& space) {
-  if (space.is_disc()) return std::make_unique<Lazy<2>>(likelihood, space);
-  return std::make_unique<Lazy<kAnyDim>>(likelihood, space);
+  if (space.is_disc()) return std::make_unique<Lazy<2>>(likelihood, space, nullptr);
+  return std::make_unique<Lazy<kAnyDim>>(likelihood, space,
+                                         std::make_shared<CubicModel>(likelihood));
 }
 
 }  // namespace anyglm

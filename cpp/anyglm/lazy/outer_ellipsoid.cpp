@@ -1,5 +1,6 @@
 #include "anyglm/lazy/outer_ellipsoid.hpp"
 
+#include "anyglm/lazy/ellipsoid_in_ball.hpp"
 #include "anyglm/linalg/symmetric_eigen.hpp"
 
 namespace anyglm {
@@ -8,11 +9,7 @@ OuterEllipsoid<D>::OuterEllipsoid(const Likelihood& likelihood, const Space& spa
     : likelihood_(likelihood),
       space_(space),
       anchor_(space.dim(), Order::kGradient),
-      floor_(space.dim(), space.dim()),
-      zero_(Vec<D>::Zero(space.dim())),
-      system_(space.dim()),
-      ball_(space.dim()),
-      step_(space.dim()) {}
+      floor_(space.dim(), space.dim()) {}
 
 template <int D>
 void OuterEllipsoid<D>::update(Level level, LeastLoss<D>& tracker) {
@@ -77,7 +74,7 @@ void OuterEllipsoid<D>::decompose(Level level, const LeastLoss<D>& tracker) {
   reciprocals_ = shifted_.cwiseInverse();
   curvatures_ = curvatures_.cwiseMax(least);
   rotated_anchor_.noalias() = basis_.transpose() * anchor_.theta;
-  system_.reset(shifted_, 1);
+  ++bases_;
 }
 
 template <int D>
@@ -93,26 +90,26 @@ bool OuterEllipsoid<D>::place(Level level) {
   const Bracket loss = anchor_.loss_bracket();
   const double tilt_error = anchor_.gradient_error * likelihood_.column_scales().sum() +
                             margin::kRotation * (anchor_.gradient.cwiseAbs().sum() + tau_ * radius);
-  const double bottom = loss.lower - tau_ * (square(radius) - anchor_.theta.squaredNorm()) / 2 -
+  const double squared_anchor = anchor_.theta.squaredNorm();
+  const double bottom = loss.lower - tau_ * (square(radius) - squared_anchor) / 2 -
                         fall * (1 + margin::kRotation) - tilt_error * std::min(reach_, 2 * radius);
   least_loss_ = {bottom, loss.upper};
   squared_radius_ = 2 * (std::max(level.given(least_loss_).upper, loss.upper) - bottom);
   squared_axes_ = (squared_radius_ * (1 + margin::kSecondOrder) * reciprocals_).array() +
                   square(margin::kRootOfInverseSecondOrder * margin::kRotation * (radius + offset));
   extent_ = offset + std::sqrt(squared_axes_[0]);
+  inside_ball_ = squared_anchor < square(std::max(0.0, radius - extent_));
   return reach_ == kInfinity || extent_ < reach_;
 }
 
 template <int D>
 double OuterEllipsoid<D>::support_in_ball(const Vec<D>& rotated_x, double enough) {
-  const double base = rotated_x.dot(rotated_centre_);
-  if (!(rotated_x.squaredNorm() > square(margin::kShortest)) ||
-      !ball_.maximize(system_, {rotated_centre_, zero_, space_.radius(), tuning::outer::kAccuracy},
-                      rotated_x, squared_radius_ / 2, step_, enough - base)) {
-    return kInfinity;
-  }
-  return base + rotated_x.dot(step_.step) +
-         margin::kModelStep * (space_.radius() + rotated_centre_.norm()) * rotated_x.norm();
+  const double length = rotated_x.norm();
+  if (!(length > margin::kShortest)) return kInfinity;
+  const EllipsoidInBall<D> both = {shifted_, rotated_centre_, squared_radius_, space_.radius()};
+  const auto found = both.maximize(rotated_x, last_tau_, tuning::outer::kAccuracy, enough);
+  last_tau_ = found.tau;
+  return found.bound + margin::kModelStep * (space_.radius() + rotated_centre_.norm()) * length;
 }
 
 template class OuterEllipsoid<2>;

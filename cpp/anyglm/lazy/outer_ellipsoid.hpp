@@ -25,6 +25,7 @@ class OuterEllipsoid {
   const Bracket& least_loss() const { return least_loss_; }
   const Expansion<D>& anchor() const { return anchor_; }
   const Mat<D>& basis() const { return basis_; }
+  Index bases() const { return bases_; }                    // how many there have been
   const Vec<D>& curvatures() const { return curvatures_; }  // W's eigenvalues, made positive
   const Vec<D>& rotated_anchor() const { return rotated_anchor_; }
   const Vec<D>& rotated_gradient() const { return rotated_gradient_; }
@@ -33,6 +34,10 @@ class OuterEllipsoid {
 
   // At least the norm of the centre, and of any point of the space.
   double size() const { return space_.radius() + extent_; }
+
+  // At least the distance from the anchor to any point of the set.
+  double extent() const { return extent_; }
+  bool inside_ball() const { return inside_ball_; }
 
   // The squares of the semi-axes.
   const Vec<D>& squared_axes() const { return squared_axes_; }
@@ -60,13 +65,13 @@ class OuterEllipsoid {
   double stale_width_ = 0;
   double reach_ = kInfinity, extent_ = kInfinity;  // allowed and actual distance from the anchor
   double tau_ = 0, squared_radius_ = 0;
+  bool inside_ball_ = false;
   Bracket least_loss_;
   Mat<D> floor_, basis_;
   Vec<D> curvatures_, shifted_, reciprocals_;  // shifted: the eigenvalues of W + tau I
-  Vec<D> rotated_anchor_, rotated_gradient_, rotated_centre_, squared_axes_, zero_, work_;
-  DiagonalSystem<D> system_;
-  BallSolver<D> ball_;
-  ModelStep<D> step_;
+  Vec<D> rotated_anchor_, rotated_gradient_, rotated_centre_, squared_axes_, work_;
+  double last_tau_ = 0;  // of `support_in_ball`
+  Index bases_ = 0;
 };
 
 }  // namespace anyglm

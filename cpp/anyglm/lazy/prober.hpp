@@ -1,18 +1,27 @@
-// Brackets on h(x) from passes that take the loss and its gradient but no Hessian: O(n d) each, and
-// several arms share one sweep of the rows. The outer ellipsoid's curvatures, scaled, stand in for
-// the Hessian in choosing where to probe; the bounds rest on convexity alone. For balls only.
+// Brackets on h(x) from readings of the loss and its slope, with no Hessian. A reading comes from
+// the cubic model, or from a pass of O(n d) that several arms share. The outer ellipsoid's
+// curvatures, scaled, stand in for the Hessian in choosing where to read; the bounds rest on
+// convexity alone. For balls only.
 #pragma once
 
+#include "anyglm/lazy/aim_model.hpp"
 #include "anyglm/lazy/newton_brackets.hpp"
-#include "anyglm/lazy/outer_ellipsoid.hpp"
+#include "anyglm/lazy/reading.hpp"
 
 namespace anyglm {
 
 template <int D>
 struct Probe : Pursuit<D> {
-  Expansion<D> point;  // its parameter is where to probe next
+  Expansion<D> point;  // its parameter is where to read next if `aimed`, or else was read last
+  bool aimed = false, recalled = false;
   Vec<D> rotated_x, rotated_theta;
-  int count = 0;
+  Index basis = -1;  // that those two are in, if `point` was chosen for x
+
+  // Of the last reading.
+  Vec<D> rotated_gradient, read_at;
+  Vec<D> ratios;  // of the loss's curvatures near the point to the outer ellipsoid's
+  double loss = 0, doubt = 0;
+  int readings = 0, passes = 0;
 
   explicit Probe(Index dim)
       : Pursuit<D>(dim), point(dim, Order::kGradient), rotated_x(dim), rotated_theta(dim) {}
@@ -23,35 +32,35 @@ class Prober {
  public:
   Prober(const Space& space, const Likelihood& likelihood, const OuterEllipsoid<D>& outer);
 
-  // Chooses the first point for a probe whose x and rotated_x are set.
+  // Chooses the next point for a probe whose x and rotated_x are set. False if there is none.
   bool aim(Probe<D>& probe, const Sublevel<D>& set);
 
-  // Narrows `value` by the evaluated point and, unless its upper end is then below `enough`,
-  // chooses the next. False if there is none.
-  bool absorb(Probe<D>& probe, const Sublevel<D>& set, double enough, Bracket& value);
+  // Aims at the point that the same arm had in an earlier round.
+  void recall(Probe<D>& probe) const;
+
+  // At least the distance from the probe's point to any point of the set.
+  double distance(const Probe<D>& probe) const;
+
+  // Makes the probe's point ready for a pass, in single precision if an error of `affordable` in
+  // the loss allows it.
+  void prepare_pass(Probe<D>& probe, double affordable) const;
+  // False if that pass overflowed.
+  bool read_pass(const Probe<D>& probe, Reading& out) const;
+
+  // Narrows `value` by a reading at the probe's point, unless the first bound that it tries is
+  // below `enough`. False if the reading shows no way to a next point.
+  bool absorb(Probe<D>& probe, const Reading& reading, const Sublevel<D>& set, double enough,
+              Bracket& value);
 
  private:
-  // The set lies in {theta : gradient.theta <= height}; the gradient is rotated.
-  struct Plane {
-    Vec<D> gradient;
-    double height = kInfinity, steepness = 0;
-  };
-  void touch(const Expansion<D>& point, const Sublevel<D>& set);
-  double ceiling(const Vec<D>& rotated_x) const;
-  bool solve(Probe<D>& probe, const Vec<D>& from, const Vec<D>& rotated_gradient, double slack,
-             double stiffness);
-
+  void follow_secant(Probe<D>& probe);
   const Space& space_;
   const Likelihood& likelihood_;
   const OuterEllipsoid<D>& outer_;
-  // The loss's rise from the anchor to the boundary, over the curvatures' prediction of it.
-  double stiffness_ = tuning::probe::kFirstStiffness;
+  AimModel<D> model_;
+  Vec<D> slope_;
   double last_tau_ = 0;
-  Plane plane_;
-  DiagonalSystem<D> system_;
-  BallSolver<D> ball_;
-  ModelStep<D> step_;
-  Vec<D> work_;
+  Vec<D> curvatures_, centre_, work_;
 };
 
 }  // namespace anyglm

@@ -47,6 +47,8 @@ struct Shortlist {
   // If not null, every bracket that was used is intersected into its arm's entry.
   std::vector<Bracket>* audit = nullptr;
 
+  Index cubic_readings = 0;  // counts the brackets that came from the cubic model
+
   void record(Index arm, const Bracket& value) const {
     if (!audit) return;
     (*audit)[arm].raise(value.lower);

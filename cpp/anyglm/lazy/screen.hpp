@@ -16,11 +16,6 @@ class Screen {
   // Lists the arms that the favourite does not beat by `lead` throughout the ellipsoid.
   void run(const OuterEllipsoid<D>& outer, const RowsView& arms, double lead, Shortlist& out) {
     const Index count = arms.rows();
-    if (rotated_.cols() < count) {
-      leads_.resize(count);
-      kept_.resize(count);
-      rotated_.resize(arms.cols(), count);
-    }
     rotate(outer, arms);
 
     const double best = leads_.head(count).maxCoeff();
@@ -59,10 +54,14 @@ class Screen {
   // An arm of the last run, in the ellipsoid's basis.
   typename Table::ConstColXpr rotated(Index arm) const { return rotated_.col(arm); }
 
- private:
-  // Also puts each arm's score at the centre in `leads_`.
+  // The first step of `run`. It also puts each arm's score at the centre in `leads_`.
   void rotate(const OuterEllipsoid<D>& outer, const RowsView& arms) {
     const Index count = arms.rows();
+    if (rotated_.cols() < count) {
+      leads_.resize(count);
+      kept_.resize(count);
+      rotated_.resize(arms.cols(), count);
+    }
     if constexpr (D == 2) {
       const Mat<2> basis = outer.basis();
       const Vec<2> centre = outer.rotated_centre();
@@ -85,6 +84,7 @@ class Screen {
     }
   }
 
+ private:
   Table rotated_;
   Vector leads_;
   std::vector<Index> kept_;

@@ -22,18 +22,44 @@ inline constexpr int kAttemptsToShrink = 3, kMaxAttempts = 6;
 inline constexpr double kStaleFactor = 4, kStaleLoss = 5;
 // Where W is singular, a tau that takes a hundredth of the slack keeps the ellipsoid bounded.
 inline constexpr double kLeastCurvature = 0.02;
-inline constexpr double kAccuracy = 1e-3;
+inline constexpr double kAccuracy = 2e-2;  // of ||theta|| = S; the bound errs by its square
 }  // namespace outer
 
 namespace probe {
 inline constexpr Index kFromDim = 5;  // below this a Hessian costs little more than a gradient
-inline constexpr int kMostPerArm = 4, kPerSweep = 4;
+inline constexpr int kMostPerArm = 4, kPerSweep = 8;
 inline constexpr double kFirstAccuracy = 2e-3, kLaterAccuracy = 1e-4;
-inline constexpr double kRoughShare = 0.01;  // of the depth, that a rough pass may be off by
-inline constexpr double kFirstStiffness = 2, kStiffnessRate = 0.05;
-inline constexpr double kLeastStiffness = 1e-3, kMostStiffness = 1e6;
+// A rough pass may be off by this share of a bracket. Before any reading, a bracket counts as this
+// share of the depth.
+inline constexpr double kRoughShare = 0.1, kFirstGap = 0.2;
+inline constexpr Index kRoughFromRows = 128;
+inline constexpr double kFirstStiffness = 2, kLearningRate = 0.05;
+inline constexpr double kLeastRatio = 0.5, kMostLift = 0.9;
+inline constexpr double kLeastStiffness = 0.3, kMostStiffness = 1e6;
+// Factors by which one reading may change a curvature.
+inline constexpr double kLeastChange = 0.5, kMostChange = 2, kMostSecantChange = 4;
+// An axis learns from a step that has this share along it, unless the readings' doubt drowns that.
+inline constexpr double kSecantDamping = 0.1, kSecantDoubt = 10;
 inline constexpr double kAimInside = 0.05;
+inline constexpr Index kMostRememberedEntries = 1 << 16;  // of the arms; 4 MB of probes
 }  // namespace probe
+
+namespace cubic {
+// Costs in cycles: of a pass, of a reading, and of taking one row into the sums.
+inline constexpr double kPassPerRow = 1.2, kPassPerEntry = 0.2;
+inline constexpr double kReading = 700, kReadingPerSum = 0.5;
+inline constexpr double kRow = 200, kRowPerSum = 0.1;
+inline constexpr Index kMostDim = 80, kMostDimWithFourth = 40;  // 6 MB of sums and factors
+// The first sums are built once passes have cost this share of them, since more will follow.
+inline constexpr double kFirstPrice = 0.1;
+inline constexpr double kUsefulRho = 3.2;
+inline constexpr Index kRowsAtOnce = 32;
+inline constexpr double kMostUnsummed = 0.5;
+// The centre moves once the MLE has left it by this squared distance in H, and the rows have grown.
+inline constexpr double kDriftPerDim = 1, kLeastGrowth = 1.2;
+inline constexpr int kMostPerArm = 4;
+inline constexpr double kOwnShare = 0.3;
+}  // namespace cubic
 
 namespace newton {
 inline constexpr double kAccuracy = 1e-9;
@@ -50,6 +76,11 @@ inline constexpr double kUnknownDoubt = 0.02;              // of an unrefined ar
 inline constexpr double kLeadsBy = 8, kNarrowEnough = 20;  // divide the tolerance
 inline constexpr double kLevelShare = 4;  // U is narrowed once it makes a quarter of a bracket
 }  // namespace contest
+
+namespace ranking {
+inline constexpr Index kFewPicks = 64;
+inline constexpr Index kMostComparisons = 100'000'000;  // beyond, solving every arm is no slower
+}  // namespace ranking
 
 namespace ellipsoid {
 inline constexpr int kMaxRefinements = 30;

@@ -15,6 +15,7 @@
 #include "anyglm/families/batch.hpp"
 #include "anyglm/kernel/dispatch.hpp"
 #include "anyglm/likelihood/expansion.hpp"
+#include "anyglm/likelihood/rough_rows.hpp"
 #include "anyglm/likelihood/row_store.hpp"
 
 namespace anyglm {
@@ -64,14 +65,22 @@ class Likelihood {
     catch_up(&ref, 1);
   }
 
-  bool has_rough_pass() const { return passes_ && passes_->rough_loss; }
+  // Whether the rows behind a tally are still the first of the stored rows, and none is heavy.
+  bool can_resume(const Tally& tally) const { return tally.epoch == epoch_ && !has_heavy_rows(); }
+  bool has_heavy_rows() const { return heavy_.size() > 0; }
 
-  // How much further the tangent plane of a kRoughGradient point may be from the true one, at this
-  // distance from the point. Infinite if the family has no rough pass.
-  double rough_error(double distance) const {
-    if (!has_rough_pass()) return kInfinity;
-    return kernel::kRoughError * exposure_ * (1 + largest_norm_ * distance);
-  }
+  // Fills `rest` with the sums over the rows after those of `head`, which can be resumed.
+  void sum_rows_after(const Tally& head, Expansion<kAnyDim>& rest) const;
+
+  bool has_rough_pass() const { return passes_ && passes_->rough_loss && !is_sparse(); }
+
+  // For a caller that will make many rough passes: half as much memory again makes them faster.
+  void keep_rough_rows() const { rough_.keep(); }
+
+  // How much further the tangent plane of a kRoughGradient point with these sums and a norm of at
+  // most `size` may be from a true one, at this distance from the point. Infinite if the family has
+  // no rough pass, or the numbers are beyond its range.
+  double rough_error(const kernel::Sums& sums, double size, double distance) const;
 
   // L - offset() at one parameter.
   Bracket loss_at(const VectorView& theta) const;
@@ -132,6 +141,7 @@ class Likelihood {
   const kernel::Passes* passes_;  // null for a custom family
   double concordance_;
   RowStore light_, heavy_;
+  mutable RoughRows rough_;
   bool last_row_heavy_ = false;
   Index rows_seen_ = 0;
   Index compact_at_;

@@ -63,6 +63,20 @@ void Likelihood::bound_errors(const ExpansionRef& ref) const {
   tally.hessian_error += 2 * double(d) * backward;
 }
 
+// A predictor has dim + 1 roundings, and its factors one each; the rest of the 8 is for the growth
+// of the derivative across that error. The range keeps every factor far inside single precision, so
+// that underflow and the floor of the exponential stay below kLostSingle.
+double Likelihood::rough_error(const kernel::Sums& sums, double size, double distance) const {
+  constexpr double kRange = 1e8, kMostShift = 0.01;
+  const double reach = largest_norm_ * size + std::abs(light_.shift());
+  const double shift = kernel::kRoughUnit * (1.02 * double(dim()) + 8) * reach;
+  if (!has_rough_pass() || !(shift < kMostShift && std::max(largest_norm_, size) < kRange))
+    return kInfinity;
+  return kernel::kRoughError * (sums.magnitude + sums.activity * largest_norm_ * distance) +
+         shift * sums.activity +
+         margin::kLostSingle * (exposure_ + sums.activity + double(rows_seen_)) * (1 + distance);
+}
+
 // Each QR step is exact for columns changed by a small multiple of epsilon times their norm. In
 // extended precision, most of what is left is the rounding of each factor, and of y, to doubles.
 double Likelihood::fold_backward_error() const {

@@ -89,8 +89,8 @@ void Likelihood::catch_up(const ExpansionRef* points, int count) const {
         sweep[group] = refs[group].point;
       }
       for_each_span(light_, begin, [&](const kernel::Rows& rows) {
-        if (refs->tally->order == Order::kRoughGradient) {
-          passes_->rough_loss(rows, sweep, group);
+        if (refs->tally->order == Order::kRoughGradient && begin == 0) {
+          rough_.add_loss(*passes_, light_, epoch_, refs->tally->rows, sweep, group);
         } else {
           passes_->loss(rows, scale, sweep, group);
         }
@@ -104,6 +104,12 @@ void Likelihood::catch_up(const ExpansionRef* points, int count) const {
       refs[i].tally->epoch = epoch_;
     }
   }
+}
+
+void Likelihood::sum_rows_after(const Tally& head, Expansion<kAnyDim>& rest) const {
+  clear(rest.ref(), dim());
+  rest.epoch = head.epoch, rest.rows = head.rows;
+  catch_up(rest);
 }
 
 void Likelihood::add_heavy_rows(const ExpansionRef& ref) const {

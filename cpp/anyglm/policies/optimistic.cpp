@@ -3,6 +3,10 @@
 #include <numeric>
 #include <utility>
 
+#include "anyglm/common/interrupt.hpp"
+#include "anyglm/lazy/tuning.hpp"
+#include "anyglm/policies/score_table.hpp"
+
 namespace anyglm {
 
 bool Optimistic::falls_back() {
@@ -19,10 +23,8 @@ const char* Optimistic::take_warning() {
 }
 
 void Optimistic::scores(const RowsView& arms, double* out) {
-  const bool greedy = falls_back();
-  for (Index i = 0; i < arms.rows(); ++i) {
-    out[i] = greedy ? greedy_score(row_of(arms, i)) : score(row_of(arms, i));
-  }
+  if (!falls_back()) return score_all(arms, out);
+  for (Index i = 0; i < arms.rows(); ++i) out[i] = greedy_score(row_of(arms, i));
 }
 
 Index Optimistic::select(const RowsView& arms) {
@@ -46,9 +48,30 @@ Index Optimistic::select_audited(const RowsView& arms, std::vector<Bracket>& bra
   return select(arms);
 }
 
-// A few arms of many are chosen one at a time, lazily.
+// Each pick is the choice among the arms that are left. In few dimensions the screen of `select`
+// is the faster way to it; otherwise all the picks narrow one table of brackets.
 std::vector<Index> Optimistic::select_top(const RowsView& arms, Index count) {
-  if (count > 64) return Policy::select_top(arms, count);
+  namespace guess = tuning::ranking;
+  const bool few = count <= guess::kFewPicks;
+  if (few && (count == 1 || dim() < tuning::probe::kFromDim)) return select_one_by_one(arms, count);
+  const bool lazy = (few || count * arms.rows() <= guess::kMostComparisons) && !falls_back();
+  std::unique_ptr<LazyScores> source = lazy ? brackets(arms) : nullptr;
+  if (!source) return few ? select_one_by_one(arms, count) : Policy::select_top(arms, count);
+
+  ScoreTable table;
+  table.reset(tolerance(), [&](Index i) { return score(row_of(arms, i)); });
+  table.add(std::move(source), arms.rows());
+  std::vector<Index> rest(arms.rows()), chosen;
+  std::iota(rest.begin(), rest.end(), 0);
+  while (Index(chosen.size()) < count) {
+    chosen.push_back(table.best_of(rest));
+    rest.erase(std::lower_bound(rest.begin(), rest.end(), chosen.back()));
+    poll_interrupt(10 * arms.rows());
+  }
+  return chosen;
+}
+
+std::vector<Index> Optimistic::select_one_by_one(const RowsView& arms, Index count) {
   RowMatrix rest = arms;
   std::vector<Index> indices(arms.rows()), chosen;
   std::iota(indices.begin(), indices.end(), 0);

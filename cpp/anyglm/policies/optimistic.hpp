@@ -37,6 +37,9 @@ class Optimistic : public Policy {
   // Selects, and gives the narrowest bracket that the choice relied on for each arm's score.
   Index select_audited(const RowsView& arms, std::vector<Bracket>& brackets);
 
+  // How many brackets of all its choices came from the cubic model.
+  Index cubic_readings() const { return shortlist_.cubic_readings; }
+
   // The set is archived by its owner.
   void archive(Archive& archive) override { archive.field("warned", warned_); }
 
@@ -52,6 +55,9 @@ class Optimistic : public Policy {
   virtual bool respects_space() const { return true; }
 
   virtual double score(const VectorView& x) { return set_->maximize(x).value.upper; }
+  virtual void score_all(const RowsView& arms, double* out) { set_->upper_ends(arms, out); }
+  virtual std::unique_ptr<LazyScores> brackets(const RowsView& arms) { return set_->scores(arms); }
+  std::vector<Index> select_one_by_one(const RowsView& arms, Index count);
   virtual void shortlist(const RowsView& arms, Shortlist& out) { set_->shortlist(arms, out); }
   double greedy_score(const VectorView& x) { return x.dot(set_->fit().point.theta); }
 
@@ -71,6 +77,10 @@ class ClosedFormOptimistic final : public Optimistic {
   Maximum optimum(const VectorView& x) override;
   bool respects_space() const override { return false; }
   double score(const VectorView& x) override { return ellipsoid_.closed_form(x); }
+  void score_all(const RowsView& arms, double* out) override {
+    for (Index i = 0; i < arms.rows(); ++i) out[i] = score(row_of(arms, i));
+  }
+  std::unique_ptr<LazyScores> brackets(const RowsView&) override { return nullptr; }
   void shortlist(const RowsView& arms, Shortlist& out) override {
     ellipsoid_.shortlist_by_closed_form(arms, out);
   }

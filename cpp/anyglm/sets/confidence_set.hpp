@@ -47,8 +47,12 @@ class ConfidenceSet {
   // The same answer for one parameter, but cheap when asked again after each new row.
   virtual bool covers(const VectorView& theta) = 0;
 
-  // These three need a set that is not empty.
+  // These four need a set that is not empty.
   virtual Maximum maximize(const VectorView& x) = 0;
+  // The upper end of that value for each row.
+  virtual void upper_ends(const RowsView& xs, double* out) {
+    for (Index i = 0; i < xs.rows(); ++i) out[i] = maximize(row_of(xs, i)).value.upper;
+  }
   virtual void shortlist(const RowsView& arms, Shortlist& out) = 0;
   // Brackets on each arm's maximum, which last until the next call. Null if there are none.
   virtual std::unique_ptr<LazyScores> scores(const RowsView&) { return nullptr; }

@@ -71,10 +71,21 @@ bool SublevelSet::covers(const VectorView& theta) {
   return contains_one(theta);
 }
 
-Maximum SublevelSet::maximize(const VectorView& x) {
+Level SublevelSet::level_with_a_point() {
   const Level bound = level();
   if (!bound.above_least_loss && fit().least_loss.lower > bound.value) throw EmptySetError();
+  return bound;
+}
+
+Maximum SublevelSet::maximize(const VectorView& x) {
+  const Level bound = level_with_a_point();
   return maximize_over_sublevel(likelihood_, space(), fit(), bound, x, tolerance());
+}
+
+void SublevelSet::upper_ends(const RowsView& xs, double* out) {
+  if (xs.rows() == 0) return;
+  const Level bound = level_with_a_point();
+  bound_over_sublevel(likelihood_, space(), fit(), bound, xs, tolerance(), out);
 }
 
 void SublevelSet::shortlist(const RowsView& arms, Shortlist& out) {

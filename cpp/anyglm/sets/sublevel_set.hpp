@@ -18,6 +18,7 @@ class SublevelSet : public ConfidenceSet {
   void contains(const RowsView& thetas, bool* inside) override;
   bool covers(const VectorView& theta) override;
   Maximum maximize(const VectorView& x) override;
+  void upper_ends(const RowsView& xs, double* out) override;
   void shortlist(const RowsView& arms, Shortlist& out) override;
   std::unique_ptr<LazyScores> scores(const RowsView& arms) override {
     const Level bound = level();
@@ -45,6 +46,7 @@ class SublevelSet : public ConfidenceSet {
 
  private:
   LazySublevel& lazy();
+  Level level_with_a_point();
 
   std::unique_ptr<LazySublevel> lazy_;
   Expansion<kAnyDim> watched_;  // the parameter last given to `covers`

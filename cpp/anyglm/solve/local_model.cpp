@@ -194,7 +194,7 @@ double LocalModel<D>::lagrangian_floor(const ModelStep<D>& step, const Vec<D>* x
   }
 
   namespace guess = tuning::model;
-  if (const double r = rho(step.step); r < 1) {
+  if (const double r = rho(step.step); r < 1 && !effort_.hessian_is_bound) {
     const Drop bent = conjugate_drop(step.step, r, force, tangent.error);
     if (bent.value < drop) drop = bent.value;
     if (!effort_.tries_every_bound && bent.error < guess::kSmallError) return base - drop;

@@ -17,6 +17,11 @@ struct Effort {
   double accuracy;         // of ||theta|| = S in a model's solution
   bool tries_every_bound;  // or stops at the first whose rounding is small
 
+  // The attached Hessians only bound the true one: from below for `support_ceiling`, and from above
+  // for the upper end of `loss_at`. Nothing else is then valid.
+  bool hessian_is_bound = false;
+
+  static Effort from_bounds() { return {tuning::model::kFullAccuracy, false, true}; }
   static Effort full() { return {tuning::model::kFullAccuracy, true}; }
   static Effort quick(double accuracy) { return {accuracy, false}; }
 };

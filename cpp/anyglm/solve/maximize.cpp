@@ -1,26 +1,15 @@
 #include "anyglm/solve/maximize.hpp"
 
+#include <deque>
+
 #include "anyglm/solve/barrier.hpp"
+#include "anyglm/solve/secant_search.hpp"
 #include "anyglm/solve/support_search.hpp"
 
 namespace anyglm {
 namespace {
 
 using Point = Expansion<kAnyDim>;
-
-// Sets the Hessian at `end` by a secant update. If H changes linearly along the step s, then
-// H(end) s = 2 (change in the gradient) - H(start) s. Across s it is given a third of its growth
-// along s, as for rows that point every way. False if it changes too much for that.
-bool guess_hessian(const Point& start, Point& end) {
-  const Vector step = end.theta - start.theta, expected = start.hessian * step;
-  const Vector surprise = 2 * (end.gradient - start.gradient - expected);
-  const double curvature = step.dot(expected), growth = step.dot(surprise) / curvature;
-  if (!(std::abs(growth) < tuning::support::kMostGrowth)) return false;
-  const Vector rest = (surprise - 2 * growth / 3 * expected) / curvature;
-  end.hessian = (1 + growth / 3) * start.hessian + rest.lazyProduct(expected.transpose()) +
-                expected.lazyProduct(rest.transpose());
-  return true;
-}
 
 // One solve. It works with x scaled to unit length, so that no size of x under- or overflows.
 class Solve {
@@ -101,12 +90,33 @@ class Solve {
     }
   }
 
-  void run(const Fit& fit) {
+  // Takes the bound at the MLE. Where rows are many and wide, a search by gradients follows.
+  void begin(const Fit& fit) {
+    if (length_ == 0) return;
     search_.step.faces = fit.faces;
-    const bool bounded = bound(fit.point);
+    bounded_ = bound(fit.point);
+    if (done() || !bounded_ || !secants_pay(fit.point)) return;
+    const double accuracy = std::sqrt(tuning::support::kAimedShare * tolerance_ /
+                                      std::exp(model_.rho(search_.step.step)));
+    secants_.emplace(space_, *likelihood_, fit.point, x_, set_.level.lower, search_.step,
+                     search_.next, accuracy);
+  }
+
+  bool wants_gradient() const { return secants_.has_value(); }
+  ExpansionRef gradient_request() { return secants_->request(); }
+
+  void take_gradient(const Point& centre) {
+    const bool found = secants_->absorb();
+    if (found) bounded_ = false;  // its points are better than any that `steer` would find
+    if (found && secants_->point().order == Order::kGradient) certify_secant(centre);
+    if (!found || done() || !secants_->advance()) secants_.reset();
+  }
+
+  // Newton's method and then the barrier, for whatever gap is left.
+  void finish(const Fit& fit) {
     if (done()) return;
     Point point(x_.size());
-    if (bounded && steering_pays()) steer(fit.point, point);
+    if (bounded_ && steering_pays()) steer(fit.point, point);
     newton(point, tuning::support::kPatience);
     if (!done()) follow_barrier(fit.point, point);
   }
@@ -125,7 +135,9 @@ class Solve {
       Solve other(
           problem.space(), &problem.likelihood(), aligned.fit.point, level, view(turned),
           std::min(1.0, tolerance_ / length_ * std::max(1.0, length_ * std::abs(value_.lower))));
-      other.run(aligned.fit);
+      other.begin(aligned.fit);
+      other.secants_.reset();
+      other.finish(aligned.fit);
       const Maximum found = other.result();
       if (found.value.upper < value_.upper) {
         value_.upper = found.value.upper;
@@ -157,6 +169,38 @@ class Solve {
   }
 
  private:
+  bool secants_pay(const Point& centre) const {
+    namespace guess = tuning::secant;
+    const Index dim = x_.size(), rows = likelihood_->rows_stored();
+    const double rho = model_.rho(search_.step.step), radius = space_.radius();
+    return dim >= guess::kFromDim && rows >= guess::kFromRows &&
+           rows >= guess::kFromRowsPerEntry * dim * dim && !space_.has_faces() &&
+           !likelihood_->has_heavy_rows() && search_.step.weight > 0 && rho < guess::kMostRho &&
+           likelihood_->rough_error(centre, radius, radius) < kInfinity;
+  }
+
+  // By self-concordance, the Hessian at a point lies within e^(+-rho) of that at the centre.
+  void certify_secant(const Point& centre) {
+    Point point = secants_->point();
+    const double rho = model_.rho(point.theta - centre.theta) * (1 + margin::kAnyDot);
+    if (!(rho < margin::kLargestExponent)) return;
+    const double growth = std::exp(rho) * (1 + margin::kClosedForm);
+    LocalModel<kAnyDim> model(space_, likelihood_, Effort::from_bounds());
+    point.hessian_error = centre.hessian_error + kEpsilon * double(x_.size());
+    search_.step = secants_->step();
+    search_.previous = set_.inner;
+    search_.next = secants_->target();
+
+    point.hessian = centre.hessian / growth;
+    model.attach(point);
+    cap(model.support_ceiling(x_, set_.level.upper, search_.step), point);
+
+    point.hessian = centre.hessian * growth;
+    model.attach(point);
+    const double allowance = 4 * kEpsilon * point.gradient.cwiseAbs().dot(point.theta.cwiseAbs());
+    search_.offer(x_, search_.next, model.loss_at(search_.next).upper, set_, value_, allowance);
+  }
+
   bool steering_pays() const {
     return likelihood_->rows_stored() >= tuning::support::kSteerFromRows &&
            !likelihood_->family().is_custom() &&
@@ -206,21 +250,67 @@ class Solve {
   double tolerance_;
   LocalModel<kAnyDim> model_;
   SupportSearch<kAnyDim> search_;
+  std::optional<SecantSearch> secants_;
+  bool bounded_ = false;
   Bracket value_;
   double rounding_ = 0;  // the gap that rounding alone accounts for
   double pressure_ = kInfinity;
 };
 
+// Runs solves side by side, so that their gradients come from shared sweeps. A sweep sums each
+// point on its own, so no result depends on the company.
+template <class Solves>
+void run_together(Solves& solves, const Likelihood& likelihood, const Space& space, const Fit& fit,
+                  Level level) {
+  for (Solve& solve : solves) solve.begin(fit);
+  std::vector<Solve*> waiting;
+  std::vector<ExpansionRef> points;
+  do {
+    waiting.clear(), points.clear();
+    for (Order order : {Order::kRoughGradient, Order::kGradient}) {
+      for (Solve& solve : solves) {
+        if (!solve.wants_gradient() || solve.gradient_request().tally->order != order) continue;
+        waiting.push_back(&solve), points.push_back(solve.gradient_request());
+      }
+      if (!waiting.empty()) break;  // the others wait, and then share their pass with more
+    }
+    likelihood.catch_up(points.data(), int(points.size()));
+    for (Solve* solve : waiting) solve->take_gradient(fit.point);
+  } while (!waiting.empty());
+  for (Solve& solve : solves) {
+    solve.finish(fit);
+    if (!solve.done() && !solve.converged())
+      solve.borrow_from(aligned_fit(likelihood, space, fit), level);
+  }
+}
+
 }  // namespace
 
 Maximum maximize_over_sublevel(const Likelihood& likelihood, const Space& space, const Fit& fit,
                                Level level, const VectorView& x, double tolerance) {
-  Solve solve(space, &likelihood, fit.point, level.given(fit.least_loss), x, tolerance);
-  if (x.isZero(0)) return solve.result();
-  solve.run(fit);
-  if (!solve.done() && !solve.converged())
-    solve.borrow_from(aligned_fit(likelihood, space, fit), level);
-  return solve.result();
+  Solve alone[] = {{space, &likelihood, fit.point, level.given(fit.least_loss), x, tolerance}};
+  run_together(alone, likelihood, space, fit, level);
+  return alone[0].result();
+}
+
+void bound_over_sublevel(const Likelihood& likelihood, const Space& space, const Fit& fit,
+                         Level level, const RowsView& xs, double tolerance, double* out) {
+  namespace guess = tuning::secant;
+  // Each solve holds matrices of its own, so they go together only where that can help.
+  const bool together =
+      space.dim() >= guess::kFromDim &&
+      likelihood.rows_stored() >= guess::kFromRowsPerEntry * square(double(space.dim()));
+  const Index size = together ? guess::kPerSweep : 1;
+  std::deque<Solve> solves;
+  for (Index begin = 0; begin < xs.rows(); begin += size) {
+    solves.clear();
+    for (Index i = begin; i < std::min(xs.rows(), begin + size); ++i) {
+      solves.emplace_back(space, &likelihood, fit.point, level.given(fit.least_loss), row_of(xs, i),
+                          tolerance);
+    }
+    run_together(solves, likelihood, space, fit, level);
+    for (Solve& solve : solves) *out++ = solve.result().value.upper;
+  }
 }
 
 Maximum maximize_over_quadratic(const Space& space, const Point& centre, double level,

@@ -25,7 +25,12 @@ struct Maximum {
 Maximum maximize_over_sublevel(const Likelihood& likelihood, const Space& space, const Fit& fit,
                                Level level, const VectorView& x, double tolerance);
 
-// The same for an exactly quadratic function, given by its expansion at its minimiser.
+// The upper end of that value for each row of `xs`, to the bit. The rows share their passes.
+void bound_over_sublevel(const Likelihood& likelihood, const Space& space, const Fit& fit,
+                         Level level, const RowsView& xs, double tolerance, double* out);
+
+// `maximize_over_sublevel` for an exactly quadratic function, given by its expansion at its
+// minimiser.
 Maximum maximize_over_quadratic(const Space& space, const Expansion<kAnyDim>& centre, double level,
                                 const VectorView& x, double tolerance);
 

@@ -62,6 +62,15 @@ inline constexpr Index kSteerFromRows = 512;
 inline constexpr double kSteerFromRho = 0.3, kMostGrowth = 0.5;
 }  // namespace support
 
+namespace secant {
+// Below these sizes a pass for the Hessian costs little more than the gradients that replace it.
+inline constexpr Index kFromDim = 12, kFromRows = 2048, kFromRowsPerEntry = 8;
+inline constexpr double kMostRho = 6;  // beyond it the certificate's e^rho asks too much of the aim
+inline constexpr double kMostSurprise = 8;
+inline constexpr double kRoughFloor = 1e-4;  // single precision aims no better
+inline constexpr int kMostPasses = 10, kPerSweep = 16;
+}  // namespace secant
+
 namespace barrier {
 inline constexpr Index kSteps = 400, kStepsPerDim = 30;
 inline constexpr int kMaxStages = 40, kIdleStages = 5, kIdleSteps = 3;

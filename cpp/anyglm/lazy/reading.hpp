@@ -1,0 +1,20 @@
+// What a source says of the loss at one parameter p: a value, and a plane below the loss,
+//
+//   L(p) <= ceiling,    L(theta) >= floor + slope.(theta - p) for every theta in the set.
+#pragma once
+
+#include "anyglm/common/types.hpp"
+
+namespace anyglm {
+
+struct Reading {
+  double floor, ceiling;
+  Vector slope;
+
+  // Estimates of L(p) and of its gradient, for choosing the next point.
+  double loss;
+  bool slope_is_gradient;
+  Vector gradient;
+};
+
+}  // namespace anyglm
