@@ -31,6 +31,16 @@ std::optional<Index> winner(BestArmSearch& search, const Array& array, double sl
   return found;
 }
 
+py::tuple plan(BestArmSearch& search, const Array& array) {
+  Index leader;
+  Vector weights;
+  with_arms(search, array, [&](const RowsView& arms) {
+    weights.resize(arms.rows());
+    leader = search.plan(arms, weights.data());
+  });
+  return py::make_tuple(leader, to_array(weights));
+}
+
 }  // namespace
 
 void bind_sieve(py::module_& module) {
@@ -51,6 +61,7 @@ void bind_sieve(py::module_& module) {
 
   py::class_<BestArmSearch, Policy, std::shared_ptr<BestArmSearch>>(module, "BestArmSearch")
       .def("winner", winner)
+      .def("plan", plan)
       .def("stopped_at", [](BestArmSearch& search) {
         return locked(search, [&] { return search.stopped_at(); });
       });
@@ -60,10 +71,10 @@ void bind_sieve(py::module_& module) {
         return std::make_shared<SharedSearch>(std::move(set), slack);
       });
   module.def("per_action_search",
-             [](std::shared_ptr<PerAction> policy, double slack,
-                std::optional<double> delta) -> std::shared_ptr<BestArmSearch> {
+             [](std::shared_ptr<PerAction> policy, double slack, std::optional<double> delta,
+                Index first_actions) -> std::shared_ptr<BestArmSearch> {
                return locked(*policy, [&] {
-                 return std::make_shared<PerActionSearch>(policy, slack, delta);
+                 return std::make_shared<PerActionSearch>(policy, slack, delta, first_actions);
                });
              });
 }

@@ -16,8 +16,8 @@ comparison is a Bernoulli row. Every function takes its `items` in one of three 
 """
 
 import math
-from collections.abc import Hashable, Iterable, Iterator, Mapping
-from typing import Any
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,13 +25,13 @@ from numpy.typing import NDArray
 from anyglm import _core
 from anyglm._support.arguments import FloatArray, as_array, as_count, as_float
 from anyglm._support.messages import quote, quote_all
+from anyglm._support.pair_choice import Gain, Spread, best_pair
 from anyglm.confidence_set import ConfidenceSet
+from anyglm.search import BestArmSearch
 
-__all__ = ["next_pair", "next_pairs", "outcomes", "pair_features"]
+__all__ = ["next_pair", "next_pairs", "outcomes", "pair_features", "winner"]
 
 MAX_ITEMS = 30_000  # for a search of all pairs; candidates may be drawn from any number
-_BLOCK_VALUES = 2**20
-_TIE = 1e-9  # relative; rounding must not decide between equally good pairs
 
 
 def pair_features(items: Any, first: Any, second: Any) -> FloatArray:
@@ -84,6 +84,7 @@ def next_pair(
     candidates: Iterable[tuple[Any, Any]] | None = None,
     *,
     ridge: float = 1.0,
+    goal: Literal["all", "best"] = "all",
 ) -> tuple[Any, Any]:
     """The pair whose difference x the data know least: the largest ``x' (H + ridge I)^-1 x``.
 
@@ -95,13 +96,15 @@ def next_pair(
         items: as in `pair_features`.
         candidates: the pairs that can be asked; by default all. Ties go to the earliest.
         ridge: the information credited to every direction before any data.
+        goal: "all" learns every difference. "best" asks what tells most about the leader's margins
+            over its closest challengers, as `BestArmSearch` does; ask until there is a `winner`.
 
     >>> import anyglm as ag
     >>> cs = ag.MixtureSet(ag.Bernoulli(), ag.Ball(1, 5.0))
     >>> next_pair(cs, {"short": [0.1], "medium": [0.4], "long": [0.9]})
     ('short', 'long')
     """
-    return next_pairs(confidence_set, items, 1, candidates, ridge=ridge)[0]
+    return next_pairs(confidence_set, items, 1, candidates, ridge=ridge, goal=goal)[0]
 
 
 def next_pairs(
@@ -111,6 +114,7 @@ def next_pairs(
     candidates: Iterable[tuple[Any, Any]] | None = None,
     *,
     ridge: float = 1.0,
+    goal: Literal["all", "best"] = "all",
 ) -> list[tuple[Any, Any]]:
     """A batch of `count` pairs to ask at once, by the rule of `next_pair`.
 
@@ -121,18 +125,12 @@ def next_pairs(
     >>> next_pairs(ag.MixtureSet(ag.Bernoulli(), ag.Ball(4, 5.0)), ["a", "b", "c", "d"], 2)
     [('a', 'b'), ('c', 'd')]
     """
-    if not isinstance(confidence_set, ConfidenceSet):
-        raise TypeError(
-            f"confidence_set must be a set such as MixtureSet(...), got {confidence_set!r}"
-        )
+    table = _items_for(confidence_set, items)
     count, ridge = as_count("count", count, 1_000_000), as_float("ridge", ridge)
     if not 1e-100 <= ridge <= 1e100:
         raise ValueError(f"ridge must be positive, from 1e-100 to 1e100, got {ridge}")
-    table, dim = _Items(items), confidence_set.space.dim
-    if table.features.shape[1] != dim:
-        raise ValueError(
-            f"the items have {table.features.shape[1]} features, but the set has dimension {dim}"
-        )
+    if not isinstance(goal, str) or goal not in ("all", "best"):
+        raise ValueError(f"goal must be 'all' or 'best', got {goal!r}")
     pairs = table.pairs(candidates)
 
     mle, family = confidence_set.mle, confidence_set.family
@@ -141,9 +139,14 @@ def next_pairs(
     # In these coordinates x' (H + ridge I)^-1 x is a squared distance.
     centred = table.features - table.features.mean(axis=0)
     points = centred @ (axes / np.sqrt(np.maximum(curvatures, 0) + ridge))
-    chosen = []
+    leader, weights = 0, np.zeros(0)
+    if goal == "best":
+        leader, weights = BestArmSearch(confidence_set)._native.plan(table.features)
+    scores, chosen = centred @ mle, []
     for _ in range(count):
-        i, j = _farthest_of_all(points) if pairs is None else _farthest_among(points, pairs)
+        # Once there is a winner, no margin is left to learn.
+        worth = Gain(points, leader, weights, scores, family) if weights.any() else Spread(points)
+        i, j = best_pair(worth, pairs)
         chosen.append((table.names[i], table.names[j]))
         weight = float(family.slope((centred[i] - centred[j]) @ mle)) / family.dispersion
         # (I + weight u u')^(-1/2) = I - weight u u' / (s (1 + s)), where s^2 = 1 + weight u.u
@@ -151,6 +154,36 @@ def next_pairs(
         s = math.sqrt(1 + weight * float(u @ u))
         points -= np.outer(points @ u, u * (weight / (s * (1 + s))))
     return chosen
+
+
+def winner(confidence_set: ConfidenceSet[Any], items: Any, slack: float = 0.0) -> Any:
+    """The item that no other beats by `slack` or more in log odds; None while undecided.
+
+    However the pairs were chosen and however often you ask, it is wrong with probability at most
+    the set's delta.
+
+    >>> import anyglm as ag
+    >>> cs = ag.MixtureSet(ag.Bernoulli(), ag.Ball(2, 5.0))
+    >>> cs.update(pair_features(["a", "b"], "b", "a"), 80, exposure=100)
+    >>> winner(cs, ["a", "b"])
+    'b'
+    """
+    table = _items_for(confidence_set, items)
+    found = BestArmSearch(confidence_set).winner(table.features, slack)
+    return None if found is None else table.names[found]
+
+
+def _items_for(confidence_set: ConfidenceSet[Any], items: Any) -> "_Items":
+    if not isinstance(confidence_set, ConfidenceSet):
+        raise TypeError(
+            f"confidence_set must be a set such as MixtureSet(...), got {confidence_set!r}"
+        )
+    table, dim = _Items(items), confidence_set.space.dim
+    if table.features.shape[1] != dim:
+        raise ValueError(
+            f"the items have {table.features.shape[1]} features, but the set has dimension {dim}"
+        )
+    return table
 
 
 class _Items:
@@ -213,35 +246,3 @@ def _look_up(argument: str, labels: Iterable[Any], table: Mapping[Any, Any]) -> 
             )
         found.append(table[label])
     return found
-
-
-def _first_largest(blocks: Iterable[FloatArray]) -> int:
-    """The position of the largest value in the blocks, laid end to end."""
-    best, position, start = -math.inf, 0, 0
-    for block in blocks:
-        if (largest := float(block.max())) > best * (1 + _TIE):
-            best = largest
-            position = start + int((block >= largest - _TIE * abs(largest)).argmax())
-        start += block.size
-    return position
-
-
-def _farthest_among(points: FloatArray, pairs: NDArray[np.intp]) -> tuple[int, int]:
-    step = max(_BLOCK_VALUES // points.shape[1], 1)
-    blocks = (pairs[start : start + step] for start in range(0, len(pairs), step))
-    i, j = pairs[_first_largest(((points[b[:, 0]] - points[b[:, 1]]) ** 2).sum(1) for b in blocks)]
-    return int(i), int(j)
-
-
-def _farthest_of_all(points: FloatArray) -> tuple[int, int]:
-    """The points are centred, so the largest distance loses no digits to cancellation."""
-    total, squares = len(points), (points**2).sum(axis=1)
-
-    def blocks() -> Iterator[FloatArray]:
-        step = max(_BLOCK_VALUES // total, 1)
-        for start in range(0, total - 1, step):
-            rows = np.arange(start, min(start + step, total))
-            distances = squares[rows, None] + squares - 2 * points[rows] @ points.T
-            yield np.where(rows[:, None] < np.arange(total), distances, -math.inf)
-
-    return divmod(_first_largest(blocks()), total)

@@ -60,7 +60,9 @@ class BestArmSearch(Policy[_core.BestArmSearch]):
             )
         pattern = learner._pattern.confidence_set
         delta = pattern.delta if _is_a_mixture_martingale(pattern) else None
-        return _core.per_action_search(learner._native, self.slack, delta)
+        return _core.per_action_search(
+            learner._native, self.slack, delta, learner._settings["actions"]
+        )
 
     @property
     def _learner(self) -> ConfidenceSet[Any] | PerAction:

@@ -114,9 +114,12 @@ def pair_excess(behind, ahead, contexts, delta):
 @each_family
 @each("make", [ag.SievedMix, ag.OFUGLB])
 @each("dim", [1, 3])
-def test_the_pair_test_against_scipy(family, make, dim):
+@each("first", [1, 2])
+def test_the_pair_test_against_scipy(family, make, dim, first):
     rng = np.random.default_rng(dim)
-    policy = ag.PerAction(make(family, ag.Ball(dim, 2.0)), 2)
+    policy = ag.PerAction(make(family, ag.Ball(dim, 2.0)), first)
+    if first == 1:
+        policy.add_action()
     theta = np.full(dim, 0.5)
     for action, count in enumerate([40, 400]):
         X = in_ball(rng, count, dim)
@@ -125,7 +128,9 @@ def test_the_pair_test_against_scipy(family, make, dim):
     for contexts in in_ball(rng, 8, dim).reshape(4, 2, dim):
         order = np.argsort([x @ cs.mle for x, cs in zip(contexts, sets, strict=True)])
         behind, ahead = (sets[k] for k in order)
-        excess = pair_excess(behind, ahead, contexts[order], 0.05 * 0.45 / 0.55)
+        budget = 0.045 if order[0] < first else behind.delta
+        delta = budget * ahead.delta / (0.05 - behind.delta)
+        excess = pair_excess(behind, ahead, contexts[order], delta)
         search = ag.BestArmSearch(policy)
         assert search.winner(contexts, max(0, excess + 1e-3)) == order[1]
         assert excess < 1e-5 or search.winner(contexts, excess - 1e-5) is None

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 from anyglm import preferences
+from anyglm._support import pair_choice
 from anyglm.preferences import next_pair, next_pairs, outcomes, pair_features
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -55,7 +56,7 @@ def test_each_pair_is_the_least_known_by_direct_inversion(seed, count, dim, rest
     cs.update(x, rng.integers(3, size=20) / 2)
     pairs = list(itertools.combinations(range(count), 2))[:: 1 + restricted]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(preferences, "_BLOCK_VALUES", 16)
+        patch.setattr(pair_choice, "_BLOCK_VALUES", 16)
         batch = next_pairs(cs, features, 5, pairs if restricted else None, ridge=0.3)
 
     def information(rows):
@@ -122,3 +123,41 @@ def test_equal_items_and_ties_give_the_earliest_true_pair():
 def test_bad_input_is_named(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+def votes_until_a_winner(goal, candidates=None):
+    """Every vote is its expected value, so the count is free of luck."""
+    names, strengths = list("abcdefgh"), np.array([0, 0.8, -1, -0.5, 1.2, -1.5, 0.1, -0.7])
+    cs = empty_set(8)
+    while (found := preferences.winner(cs, names)) is None and cs.n < 4000:
+        pairs = next_pairs(cs, names, 10, candidates, goal=goal)
+        assert candidates is None or set(pairs) <= set(candidates)
+        X = pair_features(names, *zip(*pairs, strict=True))
+        cs.update(X, 10 * expit(X @ strengths), exposure=10)
+    assert found == "e" and len(set(next_pair(cs, names, goal=goal))) == 2
+    return 10 * cs.n
+
+
+def test_the_best_is_found_with_fewer_votes_also_by_way_of_other_items():
+    assert votes_until_a_winner("best") < 0.5 * votes_until_a_winner("all")
+    apart = [pair for pair in itertools.combinations("abcdefgh", 2) if pair != ("b", "e")]
+    assert votes_until_a_winner("best", apart) < votes_until_a_winner("all", apart)
+
+
+@settings(max_examples=20, deadline=None, derandomize=True)
+@given(st.integers(0, 60), st.integers(1, 5), st.integers(2, 9))
+def test_listing_every_pair_changes_no_search_for_the_best(votes, dim, count):
+    rng = np.random.default_rng(votes)
+    items, cs = rng.normal(size=(count, dim)), empty_set(dim)
+    cs.update(rng.normal(size=(votes, dim)), rng.integers(2, size=votes))
+    listed = list(itertools.combinations(range(count), 2))
+    assert next_pairs(cs, items, 4, goal="best") == next_pairs(cs, items, 4, listed, goal="best")
+
+
+def test_an_unknown_goal_and_a_winner_within_slack():
+    cs = empty_set(2)
+    with pytest.raises(ValueError, match="goal must be 'all' or 'best'"):
+        next_pair(cs, ["a", "b"], goal="top")
+    cs.update(pair_features(["a", "b"], "b", "a"), 501, exposure=1000)
+    assert preferences.winner(cs, ["a", "b"]) is None
+    assert preferences.winner(cs, ["a", "b"], slack=0.4) == "b"

@@ -83,6 +83,16 @@ void BestArmSearch::weigh(const RowsView& arms) {
   challengers_.resize(count);
 }
 
+Index BestArmSearch::plan(const RowsView& arms, double* weights) {
+  const Locks held = hold(arms);
+  std::fill_n(weights, arms.rows(), 0.0);
+  if (is_refuted()) return 0;
+  const Index leader = rank(arms, slack_);
+  if (!challengers_.empty()) weigh(arms);
+  for (const Challenger& c : challengers_) weights[c.arm] = c.weight < kInfinity ? c.weight : 0;
+  return leader;
+}
+
 // If the set is empty, or no row is expected to help, the arms take turns.
 std::optional<Index> BestArmSearch::score(const RowsView& arms, double* out) {
   const Index count = arms.rows();

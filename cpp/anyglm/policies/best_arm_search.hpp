@@ -23,6 +23,10 @@ class BestArmSearch : public Policy {
 
   std::optional<Index> winner(const RowsView& arms, double slack);
 
+  // For callers whose samples are not the arms: returns the leader, and writes each arm's c.
+  // They are all 0 if there is a winner, or the set is empty.
+  Index plan(const RowsView& arms, double* weights);
+
   // What a row at each arm would gain; once there is a winner, 1 for it and 0 for the rest.
   void scores(const RowsView& arms, double* out) final;
   Index select(const RowsView& arms) final;

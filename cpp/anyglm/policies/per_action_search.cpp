@@ -6,8 +6,11 @@
 namespace anyglm {
 
 PerActionSearch::PerActionSearch(std::shared_ptr<PerAction> policy, double slack,
-                                 std::optional<double> delta)
-    : BestArmSearch(slack), policy_(std::move(policy)), delta_(delta) {
+                                 std::optional<double> delta, Index first_actions)
+    : BestArmSearch(slack),
+      policy_(std::move(policy)),
+      delta_(delta),
+      first_actions_(first_actions) {
   if (!policy_->has_sets()) fail("BestArmSearch needs a confidence set for each action");
 }
 
@@ -46,9 +49,10 @@ bool PerActionSearch::rules_out(const RowsView& arms, Index arm, double slack) {
                           ahead.maximize(view(negated_leader_)).value.upper;
     return std::nextafter(excess, kInfinity) < slack;
   }
+  const double budget = behind.delta() * double(arm < first_actions_ ? first_actions_ : 1);
   return pair_stays_below({dynamic_cast<SublevelSet&>(behind), row_of(arms, arm)},
                           {dynamic_cast<SublevelSet&>(ahead), view(negated_leader_)},
-                          ahead.delta() / (1 - behind.delta() / *delta_), slack,
+                          budget * (ahead.delta() / (*delta_ - behind.delta())), slack,
                           variances_[arm] / variance(arms, arm));
 }
 

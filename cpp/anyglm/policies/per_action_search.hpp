@@ -1,6 +1,7 @@
 // The search for the best action, when each has its own parameter. A wrong winner must have beaten
-// the true best, b. So with d_k the delta of action k's set, the test of a leader a against b may
-// spend delta d_a / (delta - d_b): over all a that sums to at most delta.
+// the true best, b, which is the best of the first actions or one that was added. With d_k the
+// delta of action k's set, the tests against the former share the first actions' d, and those
+// against an added b share d_b. A leader a gets the part d_a / (delta - d_b) of that.
 #pragma once
 
 #include <deque>
@@ -14,7 +15,8 @@ class PerActionSearch final : public BestArmSearch {
  public:
   // `delta` is what the actions' sets share. It is given only if they suit pair_test.hpp; other
   // sets are compared by their own ends.
-  PerActionSearch(std::shared_ptr<PerAction> policy, double slack, std::optional<double> delta);
+  PerActionSearch(std::shared_ptr<PerAction> policy, double slack, std::optional<double> delta,
+                  Index first_actions);
 
   ObjectLock& lock() override { return policy_->lock(); }
   Index dim() const override { return policy_->dim(); }
@@ -41,6 +43,7 @@ class PerActionSearch final : public BestArmSearch {
 
   std::shared_ptr<PerAction> policy_;
   std::optional<double> delta_;
+  Index first_actions_;
   std::deque<Information> information_;
   std::vector<double> variances_;
   Index leader_ = 0;

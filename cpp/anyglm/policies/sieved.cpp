@@ -8,6 +8,11 @@ namespace {
 // For more picks than this, one table of the small set's scores serves them all.
 constexpr Index kSeparatePicks = 8;
 
+// The optimist's choice is always kept. In low dimension, while it is mostly the favourite too,
+// asking for it costs less than a table of ends. These price that shortcut, and affect only speed.
+constexpr Index kShortcutUpToDim = 3;
+constexpr int kAgreementEarns = 16, kDisagreementCosts = 96, kMostCredit = 400;
+
 }  // namespace
 
 void both_directions(const RowsView& arms, RowMatrix& directions) {
@@ -52,7 +57,16 @@ void Sieved::scores(const RowsView& arms, double* out) {
 Index Sieved::select(const RowsView& arms) {
   if (plays_optimist()) return optimistic_.select(arms);
   if (arms.rows() == 1) return 0;
-  return sieve(arms).choose([&](const auto& among) { return favourite(arms, among); });
+  const Index first = small_.best(arms);
+  if (set().dim() <= kShortcutUpToDim && ++credit_ > 0) {
+    const bool agreed = optimistic_.select(arms) == first;
+    credit_ =
+        agreed ? std::min(credit_ + kAgreementEarns, kMostCredit) : credit_ - kDisagreementCosts;
+    if (agreed) return first;
+  }
+  return sieve(arms).choose([&](const auto& among) {
+    return Index(among.size()) == arms.rows() ? first : favourite(arms, among);
+  });
 }
 
 std::vector<Index> Sieved::select_top(const RowsView& arms, Index count) {

@@ -42,6 +42,7 @@ class Sieved final : public Policy {
   SmallSet small_;
   RowMatrix directions_, candidates_;
   Sieve sieve_;
+  int credit_ = 0;
 };
 
 // Rows 2 i and 2 i + 1 become arm i and its negative.

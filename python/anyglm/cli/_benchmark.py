@@ -11,6 +11,7 @@ from anyglm.bandit import Bandit, RandomArms, RandomDirection
 from anyglm.families import Bernoulli, Family
 from anyglm.policies import OFUGLB, OFUGLBe, OFUMix
 from anyglm.sets import Lipschitz
+from anyglm.sieved import SievedMix
 from anyglm.spaces import Ball
 
 
@@ -71,6 +72,7 @@ POLICIES: dict[str, Callable[[Benchmark], Any]] = {
     "OFUGLB": lambda b: OFUGLB(*b.model, b.delta, lipschitz=b.bound),
     "OFUGLB-e": lambda b: OFUGLBe(*b.model, b.delta, lipschitz=b.bound),
     "OFUMix": lambda b: OFUMix(*b.model, b.delta),
+    "SievedMix": lambda b: SievedMix(*b.model, b.delta),
     "OFULog+": lambda b: baselines.OFULogPlus(*b.model, b.delta),
     "EMK": lambda b: baselines.EMK(*b.model, b.delta),
     "EMK-bias": lambda b: baselines.EMK(*b.model, b.delta, weights="bias"),

@@ -18,7 +18,7 @@ from anyglm.studies import compare
 from anyglm.studies.summary import figure, mean_and_error, percentage
 
 _DEFAULT_PICTURE = "figure1.png"
-_OURS = ("OFUGLB", "OFUGLB-e", "OFUMix")
+_OURS = ("OFUGLB", "OFUGLB-e", "OFUMix", "SievedMix")
 _LOGISTIC = (*_OURS, "OFULog+", "EMK", "EMK-bias", "ECOLog", "RS-GLinCB-tuned", "Thompson")
 # For each flag, its benchmarks (one a column) and its policies.
 _SUITES = {
@@ -40,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     more.add_argument("--poisson", action="store_true", help="counts, with S = 2, 3, 4 and 5")
     more.add_argument("--gaussian", action="store_true", help="real rewards, with sigma = 1")
     more.add_argument("--d10", action="store_true", help="d = 10, 20 arms, S = 6 and 4,000 rounds")
-    _running.add_study_arguments(parser, "the paper's, with OFUMix and Thompson")
+    _running.add_study_arguments(parser, "the paper's, with OFUMix, SievedMix and Thompson")
     parser.add_argument("-T", "--horizon", type=int, help="rounds (default: each benchmark's own)")
     picture = parser.add_mutually_exclusive_group()
     picture.add_argument(

@@ -12,7 +12,7 @@ from anyglm.cli._benchmark import Benchmark, policy_names
 from anyglm.cli._flags import add_family_arguments, chosen_family
 from anyglm.studies import Study, compare
 
-_DEFAULT_POLICIES = ("OFUGLB", "OFUGLB-e", "OFUMix")
+_DEFAULT_POLICIES = ("OFUGLB", "OFUGLB-e", "OFUMix", "SievedMix")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

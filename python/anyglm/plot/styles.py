@@ -22,6 +22,7 @@ _KNOWN = {
     "ofuglb": ("#0072B2", _SOLID),
     "ofuglbe": ("#56B4E9", _SOLID),
     "ofumix": ("#D55E00", _SOLID),
+    "sievedmix": ("#CC0033", _SOLID),
     "ofulogplus": ("#E69F00", _DASHED),
     "emk": ("#009E73", _DASHED),
     "emkbias": ("#999933", _DASH_DOT),
