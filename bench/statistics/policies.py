@@ -50,6 +50,7 @@ def lineup(problem: Problem) -> dict[str, Any]:
     bernoulli, poisson = (isinstance(problem.family, f) for f in (ag.Bernoulli, ag.Poisson))
     rarely_switching = partial(baselines.RSGLinCB, horizon=problem.horizon)
     makers: list[tuple[str, Callable[..., Any], bool]] = [
+        ("SievedMix", ag.SievedMix, True),
         ("OFUMix", ag.OFUMix, True),
         ("OFUGLB", ag.OFUGLB, True),
         ("OFUGLB, paper", partial(ag.OFUGLB, lipschitz="paper"), bernoulli),
