@@ -7,6 +7,7 @@ It needs scikit-learn and vowpalwabbit. The rows are Alpaydin and Kaynak's optic
 
 import argparse
 import time
+import warnings
 
 import anyglm as ag
 import numpy as np
@@ -104,7 +105,7 @@ def rivals_table(shuffles):
             "`PerAction(Thompson)`": each(ag.baselines.Thompson, data),
             "LinUCB, alpha = 1": LinUCB(data.dim),
             "SquareCB": SquareCB(),
-            "SquareCB, `--gamma_scale 1000`": SquareCB("--gamma_scale 1000"),
+            "SquareCB, `-l 5`": SquareCB("-l 5"),  # the best of a grid of -l and --gamma_scale
         }
         study = ag.compare(policies, data, ROUNDS, shuffles, seed=0, points=1)
         for name, policy in policies.items():
@@ -120,7 +121,21 @@ def rivals_table(shuffles):
 
 
 def scales_table(shuffles):
-    pass
+    """The mean reward of `PerAction(SievedMix)`."""
+    settings = [(radius, False) for radius in (1.5, 5, RADIUS, 50, 150)] + [(150, True)]
+    names = (f"S = {radius:g}{', prior of S = 15' * held}" for radius, held in settings)
+    print("\n| rows |", " | ".join(names), "|\n|---|" + "--:|" * len(settings))
+    for name, data in data_sets().items():
+        policies = {
+            str(place): each(
+                ag.SievedMix, data, radius, prior_scale=RADIUS / data.dim**0.5 if held else None
+            )
+            for place, (radius, held) in enumerate(settings)
+        }
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ag.GuaranteeWarning)  # too small an S empties the sets
+            study = ag.compare(policies, data, ROUNDS, shuffles, seed=1, points=1)
+        print(f"| {name} |", " | ".join(f"{rewards(study, k).mean():.2f}" for k in policies), "|")
 
 
 def main():
