@@ -9,14 +9,15 @@ namespace {
 
 // Guesses, which change only speed and width. A fit stops when it expects less than this gain,
 constexpr double kNegligibleGain = 0.01;
-// to which a fit from scratch adds this for each dimension that the rows inform.
+// to which a fit from scratch, or any fit at large d, adds this for each dimension that the rows
+// inform.
 constexpr double kNegligibleGainPerDim = 0.005;
 // A Laplace fit that promises more for each dimension may be far too wide.
 constexpr double kSuspectGainPerDim = 0.1;
 constexpr double kModeGapPerDim = 0.02;  // what its last, unchecked Newton step may leave
 constexpr double kLongestUncheckedStep = 2;
 constexpr Index kSampleStride = 7, kLeastSampleRowsPerDim = 30;
-constexpr Index kExactGainUpToDim = 16, kGainProbes = 4;
+constexpr Index kSmallDim = 16, kGainProbes = 4;
 
 void require_finite(const NormalFit& fit) {
   if (fit.bound == kInfinity)
@@ -79,7 +80,7 @@ double NormalFitter::expected_gain(const NormalFit& fit) const {
   const Index dim = likelihood_.dim();
   const Matrix change = precision_change(fit, variance_);
   double squares = 0;
-  if (dim <= kExactGainUpToDim) {
+  if (dim <= kSmallDim) {
     const Matrix half = fit.root * change;
     const Matrix relative = half * fit.root.transpose();
     squares = relative.squaredNorm();
@@ -95,6 +96,11 @@ double NormalFitter::expected_gain(const NormalFit& fit) const {
     }
   }
   return (fit.root * mean_gradient(fit, variance_)).squaredNorm() / 2 + squares / 4;
+}
+
+double NormalFitter::coarse_gain(const NormalFit& fit) const {
+  const double informed = double(likelihood_.dim()) - fit.root.squaredNorm() / variance_;
+  return kNegligibleGain + kNegligibleGainPerDim * std::max(0.0, informed);
 }
 
 // Natural-gradient steps. True if nothing is left to gain.
@@ -152,12 +158,16 @@ NormalFit NormalFitter::laplace() {
 NormalFit NormalFitter::improve(const Vector& mean, const Matrix& precision, bool near) {
   NormalFit best(mean, precision);
   evaluate(best);
-  if (near && best.bound < kInfinity && descend(best, expected_gain(best), 12, kNegligibleGain))
-    return best;
+  const auto settle = [&](int max_steps) {
+    const bool small = likelihood_.dim() <= kSmallDim;
+    return descend(best, expected_gain(best), max_steps,
+                   small ? kNegligibleGain : coarse_gain(best));
+  };
+  if (near && best.bound < kInfinity && settle(12)) return best;
   NormalFit fresh = laplace();
   if (fresh.bound < best.bound) best = std::move(fresh);
   require_finite(best);
-  descend(best, expected_gain(best), 60, kNegligibleGain);
+  settle(60);
   return best;
 }
 
@@ -201,8 +211,7 @@ NormalFit NormalFitter::from_scratch() {
     require_finite(best);
     gain = expected_gain(best);
   }
-  const double informed = std::max(0.0, dim - best.root.squaredNorm() / variance_);
-  descend(best, gain, 60, kNegligibleGain + kNegligibleGainPerDim * informed);
+  descend(best, gain, 60, coarse_gain(best));
   return best;
 }
 

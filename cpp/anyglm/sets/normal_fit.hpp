@@ -43,6 +43,7 @@ class NormalFitter {
  private:
   void evaluate(NormalFit& fit, const Vector* step_against = nullptr, double rate = 0);
   double expected_gain(const NormalFit& fit) const;
+  double coarse_gain(const NormalFit& fit) const;
   bool descend(NormalFit& best, double gain, int max_steps, double negligible);
   Space everywhere() const;
   NormalFit laplace();

@@ -71,6 +71,17 @@ bool move_if_as_good(const Likelihood& likelihood, const Vector& theta, Fit& fit
   return true;
 }
 
+// A bracket on the least loss that is wider than this is worth the aligned problem. Where that
+// would take seconds, a small gap that the gradient's rounding explains is left as it is.
+double tolerable_gap(const Likelihood& likelihood, const Space& space, const Tally& point) {
+  namespace guess = tuning::mle;
+  const double gap = guess::kAlignAboveGap + guess::kAlignAboveNoises * point.loss_error;
+  if (double(likelihood.rows_stored()) * square(double(space.dim())) < guess::kDearAlignment)
+    return gap;
+  const double tilt = point.gradient_error * space.radius() * likelihood.column_scales().norm();
+  return gap + std::min(guess::kAlignAboveNoises * tilt, guess::kMostGapIfDear);
+}
+
 }  // namespace
 
 void move_to_start(const Likelihood& likelihood, const Space& space, Expansion<kAnyDim>& point) {
@@ -116,8 +127,7 @@ Fit fit_mle(const Likelihood& likelihood, const Space& space) {
   const Matrix spanned = full_rank ? Matrix() : row_space_basis(fit.point.hessian);
   Descent<kAnyDim> descent(space, likelihood);
   minimize(likelihood, descent, fit);
-  if (!(fit.least_loss.width() <=
-        tuning::mle::kAlignAboveGap + tuning::mle::kAlignAboveNoises * fit.point.loss_error)) {
+  if (!(fit.least_loss.width() <= tolerable_gap(likelihood, space, fit.point))) {
     const AlignedFit& aligned = aligned_fit(likelihood, space, fit);
     fit.least_loss.raise(aligned.least_loss.lower);
     if (likelihood.loss_at(view(aligned.theta)).upper < fit.least_loss.upper)

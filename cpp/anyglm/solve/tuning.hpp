@@ -39,6 +39,7 @@ inline constexpr double kCertifyBelow = 1e-3;  // of the expected decrease
 inline constexpr double kAimedGap = 1e-9, kAimedNoises = 8;
 inline constexpr int kIdleStepsUncertified = 4;
 inline constexpr double kAlignAboveGap = 1e-7, kAlignAboveNoises = 30;
+inline constexpr double kDearAlignment = 5e7, kMostGapIfDear = 0.01;  // the first is rows times d^2
 inline constexpr double kEqualLoss = 1e-10, kCurvatureAsLoss = 1e-8;  // in choosing the least norm
 // The sample that starts a large fit. Its stride is prime, so that regular patterns are all met.
 inline constexpr Index kStride = 61, kSampleRows = 1000, kSampleRowsPerDim = 50;
