@@ -26,7 +26,7 @@ class PendingCount:
         if not chooses_by_sets(policy):
             raise TypeError(
                 "count_pending narrows the widths of a confidence set, so it needs an optimistic "
-                f"or sieved policy, or a PerAction or Exploring of one; got {type(policy).__name__}"
+                f"or sieved policy, or a PerAction or Exploring of one; got {policy!r}"
             )
         self.native = _core.PendingChoice(policy._native)
         self._tickets: deque[str] = deque()
