@@ -76,6 +76,7 @@ void bind_policies(py::module_& module);
 void bind_sieve(py::module_& module);
 void bind_rivals(py::module_& module);
 void bind_serving(py::module_& module);
+void bind_kernels(py::module_& module);
 void bind_simulation(py::module_& module);
 void bind_betting(py::module_& module);
 void bind_focused(py::module_& module);

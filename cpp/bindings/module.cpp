@@ -132,6 +132,7 @@ PYBIND11_MODULE(_core, module) {
   bind_sieve(module);
   bind_rivals(module);
   bind_serving(module);
+  bind_kernels(module);
   bind_simulation(module);
   bind_betting(module);
   bind_focused(module);

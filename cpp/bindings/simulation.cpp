@@ -99,11 +99,12 @@ class PythonEnvironment final : public Environment {
   Step play(Policy& policy, Index round, Streams& streams) override {
     offer(round);
     const Index choice = policy.select(view(arms_));
+    if (covered_.value_or(true)) covered_ = policy.covers_means(view(arms_), view(means_));
     const double mean = means_[choice];
     // A built-in family draws by the mean. Those with a log link name z if they cannot.
     const double reward =
         family_ ? family_->sample(std::log(mean), mean, streams.noise.bits()) : pay(round, choice);
-    return {choice, row_of(view(arms_), choice), means_.maxCoeff() - mean, reward};
+    return {choice, row_of(view(arms_), choice), means_.maxCoeff() - mean, reward, covered_};
   }
 
  private:
@@ -145,6 +146,7 @@ class PythonEnvironment final : public Environment {
   Bracket possible_means_;
   RowMatrix arms_;
   Vector means_, theta_;
+  std::optional<bool> covered_;  // in every round so far
 };
 
 // The order of anyglm._support.streams.Stream.

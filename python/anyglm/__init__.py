@@ -14,6 +14,7 @@ from anyglm.exploring import Exploring
 from anyglm.families import Bernoulli, Family, Gaussian, Poisson
 from anyglm.focused import FocusedInterval
 from anyglm.gamma import Gamma
+from anyglm.kernel_set import KernelSet
 from anyglm.labelled import LabelledData
 from anyglm.negative_binomial import NegativeBinomial
 from anyglm.off_policy import PolicyValue, policy_value
@@ -57,6 +58,7 @@ __all__ = [
     "Gaussian",
     "GuaranteeWarning",
     "LabelledData",
+    "KernelSet",
     "LikelihoodRatioSet",
     "Maximum",
     "MixtureSet",

@@ -21,14 +21,17 @@ from anyglm._support.column_order import column_order_of
 from anyglm._support.interrupts import uninterrupted
 from anyglm._support.locks import new_lock
 from anyglm._support.messages import quote
+from anyglm._support.on_kernel import input_width
 from anyglm._support.pending import HeldRow, PendingCount
 from anyglm._support.rows import check_rows_for
 from anyglm._support.steady_clock import SteadyTime
 from anyglm.confidence_set import ConfidenceSet
 from anyglm.errors import GuaranteeWarning
 from anyglm.exploring import Exploring
+from anyglm.kernel_set import KernelSet
 from anyglm.spaces import Space
 
+_SETS = ConfidenceSet, KernelSet
 _TICKET = re.compile(r"[0-9]{1,19}-[0-9a-f]{16}")
 _COUNTS = ("issued", "released", "late_reports")
 
@@ -109,7 +112,7 @@ class DelayedFeedback:
         clock: Callable[[], float] | None = None,
     ) -> None:
         plays = all(hasattr(policy, name) for name in ("select", "update"))
-        if isinstance(policy, type) or not (plays or isinstance(policy, ConfidenceSet)):
+        if isinstance(policy, type) or not (plays or isinstance(policy, _SETS)):
             raise TypeError(
                 f"policy must have select and update, or be a confidence set; got {policy!r}"
             )
@@ -126,7 +129,7 @@ class DelayedFeedback:
         self._pending_count = PendingCount(self._chooser) if count_pending else None
         self._is_per_action = action_count(policy) is not None
         space = getattr(policy, "space", None)
-        self._dim = space.dim if isinstance(space, Space) else None
+        self._dim = space.dim if isinstance(space, Space) else input_width(self._chooser)
         self._default_reward = as_float("default_reward", default_reward)
         try:
             self._check(np.zeros(self._dim or 1), self._default_reward, 1.0)
@@ -249,7 +252,7 @@ class DelayedFeedback:
     ) -> tuple[list[int], Sequence[float | None]]:
         """As `select` without k, and as `select_top` with it."""
         chooser = self._chooser
-        if isinstance(chooser, ConfidenceSet):
+        if isinstance(chooser, _SETS):
             raise TypeError("a confidence set cannot choose: use issue(x), or Optimistic(set)")
         if self._pending_count is not None:
             top = 1 if k is None else as_count("k", k, _core.MAX_ARMS)

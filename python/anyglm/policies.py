@@ -17,6 +17,7 @@ from anyglm._support.arguments import (
 from anyglm._support.wrapper import Learner, describe
 from anyglm.confidence_set import DEFAULT_TOLERANCE, ConfidenceSet
 from anyglm.families import Family
+from anyglm.kernel_set import KernelSet
 from anyglm.sets import EllipsoidalSet, LikelihoodRatioSet, Lipschitz, MixtureSet, RadiusFormula
 from anyglm.spaces import Ball, Box, Space
 
@@ -151,12 +152,21 @@ class Policy(Learner[NativePolicy]):
 class OnSet(Policy[NativePolicy]):
     """A policy that chooses by one confidence set, which it shares and updates."""
 
-    def _configure_on(self, confidence_set: ConfidenceSet[Any], **settings: Any) -> None:
-        if not isinstance(confidence_set, ConfidenceSet):
+    def _configure_on(
+        self, confidence_set: ConfidenceSet[Any] | KernelSet, **settings: Any
+    ) -> None:
+        if not isinstance(confidence_set, ConfidenceSet | KernelSet):
             raise TypeError(
                 f"confidence_set must be a set such as MixtureSet(...), got {confidence_set!r}"
             )
         self._configure(confidence_set=confidence_set, **settings)
+
+    def _on_arms(self, native: _core.Policy) -> Any:
+        """The arms of a policy on a `KernelSet` are inputs, which it first turns into features."""
+        chosen_by = self._settings["confidence_set"]
+        if not isinstance(chosen_by, KernelSet):
+            return native
+        return _core.KernelPolicy(native, chosen_by._map, chosen_by._native)
 
     @property
     def confidence_set(self) -> ConfidenceSet[Any]:
@@ -186,11 +196,19 @@ class Optimistic(OnSet[_core.Optimistic]):
     array([2., 1.])
     """
 
-    def __init__(self, confidence_set: ConfidenceSet[Any]) -> None:
+    def __init__(self, confidence_set: ConfidenceSet[Any] | KernelSet) -> None:
         self._configure_on(confidence_set)
 
-    def _build(self) -> _core.Optimistic:
-        return _core.Optimistic(self.confidence_set._native)
+    def _build(self) -> Any:
+        return self._on_arms(_core.Optimistic(self.confidence_set._native))
+
+    def _arm_space(self, space: Ball | Box) -> _core.Space:
+        if isinstance(self._native, _core.KernelPolicy):
+            raise TypeError(
+                "a policy on a KernelSet cannot choose from a Ball or a Box: give select an array "
+                "of inputs, which may be drawn afresh in each round"
+            )
+        return as_arm_space(space)._native
 
     def select_from(self, space: Ball | Box) -> FloatArray:
         """The best-scoring arm, shape (d,), of a `Ball` or a `Box` of arms.
@@ -206,11 +224,13 @@ class Optimistic(OnSet[_core.Optimistic]):
         >>> policy.select_from(ag.Box([0, -1], [2, 1]))
         array([ 2., -1.])
         """
-        return self._native.select_from(as_arm_space(space)._native)
+        arms = self._arm_space(space)
+        return self._native.select_from(arms)
 
     def best_arm(self, space: Ball | Box) -> BestArm:
         """The arm of `select_from`, with its score and a certified gap to the best."""
-        arm, score, gap, converged = self._native.best_arm(as_arm_space(space)._native)
+        arms = self._arm_space(space)
+        arm, score, gap, converged = self._native.best_arm(arms)
         return BestArm(arm, score, gap, "converged" if converged else "inexact")
 
     def __repr__(self) -> str:

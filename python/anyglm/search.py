@@ -8,6 +8,7 @@ from anyglm import _core
 from anyglm._support.arguments import as_float
 from anyglm.confidence_set import ConfidenceSet
 from anyglm.families import Family
+from anyglm.kernel_set import KernelSet
 from anyglm.per_action import PerAction
 from anyglm.policies import OnSet, Policy
 from anyglm.sets import LikelihoodRatioSet
@@ -39,12 +40,14 @@ class BestArmSearch(Policy[_core.BestArmSearch]):
     """
 
     def __init__(
-        self, confidence_set: ConfidenceSet[Any] | PerAction, *, slack: float = 0.0
+        self, confidence_set: ConfidenceSet[Any] | KernelSet | PerAction, *, slack: float = 0.0
     ) -> None:
         self._configure(confidence_set=confidence_set, slack=slack)
 
     def _build(self) -> _core.BestArmSearch:
-        learner = self._learner
+        learner = self._settings["confidence_set"]
+        if isinstance(learner, KernelSet):
+            return _core.kernel_search(learner._native, learner._map, self.slack)
         if isinstance(learner, ConfidenceSet):
             return _core.shared_search(learner._native, self.slack)
         if not isinstance(learner, PerAction):

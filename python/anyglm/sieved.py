@@ -7,6 +7,7 @@ from anyglm._support.arguments import as_float
 from anyglm._support.wrapper import describe
 from anyglm.confidence_set import DEFAULT_TOLERANCE, ConfidenceSet
 from anyglm.families import Family
+from anyglm.kernel_set import KernelSet
 from anyglm.policies import OnSet
 from anyglm.sets import MixtureSet
 from anyglm.spaces import Space
@@ -35,12 +36,16 @@ class Sieved(OnSet[_core.Sieved]):
     """
 
     def __init__(
-        self, confidence_set: ConfidenceSet[Any], *, alpha: float = 0.2, optimism: float = 0.3
+        self,
+        confidence_set: ConfidenceSet[Any] | KernelSet,
+        *,
+        alpha: float = 0.2,
+        optimism: float = 0.3,
     ) -> None:
         self._configure_on(confidence_set, alpha=alpha, optimism=optimism)
 
-    def _build(self) -> _core.Sieved:
-        return _core.Sieved(self.confidence_set._native, self.alpha, self.optimism)
+    def _build(self) -> Any:
+        return self._on_arms(_core.Sieved(self.confidence_set._native, self.alpha, self.optimism))
 
     @property
     def alpha(self) -> float:

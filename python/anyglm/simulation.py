@@ -32,7 +32,8 @@ class Run:
         policy: the policy after the last round.
         first_miss: the first round, counted from 0, whose confidence set did not hold theta; T if
             only the final set did not. None if theta was never lost, or the policy has no set.
-        covered: whether the policy's set held theta in every round; None without both.
+        covered: whether the policy's set held theta in every round; None without both. A policy on
+            a kernel has no theta: in your own environment, its band must hold the offered means.
         seconds: the processor time of the round loop, with the bandit and the coverage check.
 
     >>> import anyglm as ag

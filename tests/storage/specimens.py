@@ -17,12 +17,19 @@ def clock():
     return 100.0
 
 
+def kernel(A, B):
+    return np.exp(-((A[:, None] - B) ** 2).sum(axis=2) / 50)
+
+
 def half_exp(z):
     return np.exp(z) / 2
 
 
 CUSTOM = ag.CustomFamily(half_exp, half_exp, half_exp, self_concordance=1.0)
-SUPPLIED = {"family": CUSTOM, "functions": {"squared_radius": radius, "clock": clock}}
+SUPPLIED = {
+    "family": CUSTOM,
+    "functions": {"squared_radius": radius, "clock": clock, "kernel": kernel},
+}
 
 
 def rows(count, seed):
@@ -60,6 +67,9 @@ def specimens(count=90):
         "SievedMix": ag.SievedMix(bernoulli, ball),
         "Exploring": ag.Exploring(ag.OFUMix(bernoulli, ball), 0.3, seed=4),
         "BestArmSearch": ag.BestArmSearch(ag.MixtureSet(bernoulli, ball), slack=0.5),
+        "KernelSet": ag.KernelSet(poisson, kernel, ARMS, 4.0),
+        "on a kernel": ag.Sieved(ag.KernelSet(bernoulli, kernel, ARMS[:3], 4.0)),
+        "LGPUCB": baselines.LGPUCB(bernoulli, kernel, ARMS, 4.0),
         "OFULogPlus": baselines.OFULogPlus(bernoulli, ball),
         "EMK": baselines.EMK(bernoulli, ball, weights="bias"),
         "ECOLog": baselines.ECOLog(bernoulli, ball),
@@ -110,6 +120,8 @@ def answers(obj):
     """What the public interface says of an object, as a flat list of numbers."""
     if isinstance(obj, ag.ConfidenceSet):
         found = [obj.n, obj.mle, obj.squared_radius, obj.upper(ARMS[:2]), obj.lower(ARMS[2])]
+    elif isinstance(obj, ag.KernelSet):
+        found = [obj.n, obj.allowance, obj.upper(ARMS[:2]), obj.lower(THETA)]
     elif isinstance(obj, ag.Policy):
         found = [obj.scores(ARMS), obj.select(ARMS)]
     elif isinstance(obj, ag.DelayedFeedback):
@@ -136,7 +148,7 @@ def go_on(obj, count):
     """Teach an object further, and return its choices on the way and its final answers."""
     x, r = rows(count, seed=1)
     choices = []
-    if isinstance(obj, ag.ConfidenceSet | ag.FocusedInterval):
+    if isinstance(obj, ag.ConfidenceSet | ag.FocusedInterval | ag.KernelSet):
         obj.update(x, r)
     elif isinstance(obj, ag.PerAction):
         for context, reward in zip(x, r, strict=True):

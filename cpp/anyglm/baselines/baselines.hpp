@@ -34,6 +34,14 @@ class EllipsoidalRival : public Rival {
   virtual Ellipsoid ellipsoid() = 0;
 };
 
+// A rival with a band on each arm's mean.
+class BandRival : public Rival {
+ public:
+  using Rival::Rival;
+
+  virtual void band(const RowsView& arms, double* centres, double* half_widths) = 0;
+};
+
 enum class Preset { kTheory, kTuned };
 enum class EmkWeights { kUniform, kBias };
 
@@ -51,6 +59,10 @@ std::shared_ptr<EllipsoidalRival> make_oful(FamilyPtr family, SpacePtr space, do
                                             double ridge);
 std::shared_ptr<EllipsoidalRival> make_rsglincb(FamilyPtr family, SpacePtr space, double delta,
                                                 Index horizon, Preset preset);
+
+// On the rows of a feature map. The default beta is the proven one.
+std::shared_ptr<BandRival> make_lgpucb(FamilyPtr family, SpacePtr space, double delta, double ridge,
+                                       std::optional<double> beta);
 
 std::shared_ptr<Policy> make_thompson(FamilyPtr family, SpacePtr space, double ridge, double scale);
 std::shared_ptr<Policy> make_evill(FamilyPtr family, SpacePtr space, double ridge, double scale);

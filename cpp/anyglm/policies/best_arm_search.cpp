@@ -137,7 +137,7 @@ void SharedSearch::compare_with(const RowsView& arms, Index leader) {
   excess_.reset(set_->tolerance(), [this](Index i) {
     return set_->maximize(row_of(view(differences_), i)).value.upper;
   });
-  differences_ = arms.rowwise() - arms.row(leader);
+  subtract(arms, leader, differences_);
   excess_.add(set_->scores(view(differences_)), arms.rows());
 }
 
@@ -149,7 +149,7 @@ bool SharedSearch::rules_out(const RowsView&, Index arm, double slack) {
 
 void SharedSearch::add_gains(const RowsView& arms, const Challengers& challengers, double* out) {
   // Of many challengers the closest 4 d serve, so that a round costs O(K d^2).
-  const Index count = std::min<Index>(Index(challengers.size()), 4 * dim());
+  const Index count = std::min<Index>(Index(challengers.size()), 4 * set_->dim());
   for (Index j = 0; j < count; ++j) {
     const Vector& image = information_.solve(row_of(view(differences_), challengers[j].arm));
     for (Index i = 0; i < arms.rows(); ++i) {

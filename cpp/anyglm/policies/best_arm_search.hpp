@@ -69,7 +69,7 @@ class BestArmSearch : public Policy {
 };
 
 // All the arms share one parameter.
-class SharedSearch final : public BestArmSearch {
+class SharedSearch : public BestArmSearch {
  public:
   SharedSearch(std::shared_ptr<ConfidenceSet> set, double slack)
       : BestArmSearch(slack), set_(std::move(set)), information_(*set_) {}
@@ -79,19 +79,24 @@ class SharedSearch final : public BestArmSearch {
   void update(const Batch& batch) override { set_->update(batch); }
   std::optional<bool> covers(const VectorView& theta) override { return set_->covers(theta); }
 
- private:
-  Index rows_seen() override { return set_->rows_seen(); }
-  bool is_refuted() override { return set_->is_empty(); }
+ protected:
   double estimate(const RowsView& arms, Index arm) override {
     return information_.estimate(row_of(arms, arm));
   }
+  // Each arm less the leader, as directions of the set.
+  virtual void subtract(const RowsView& arms, Index leader, RowMatrix& differences) {
+    differences = arms.rowwise() - arms.row(leader);
+  }
+  void add_gains(const RowsView& arms, const Challengers& challengers, double* out) override;
+
+ private:
+  Index rows_seen() override { return set_->rows_seen(); }
+  bool is_refuted() override { return set_->is_empty(); }
   void compare_with(const RowsView& arms, Index leader) override;
   double variance(const RowsView&, Index arm) override {
     return information_.variance(row_of(view(differences_), arm));
   }
   bool rules_out(const RowsView& arms, Index arm, double slack) override;
-  void add_gains(const RowsView& arms, const Challengers& challengers, double* out) override;
-
   std::shared_ptr<ConfidenceSet> set_;
   Information information_;
   RowMatrix differences_;

@@ -41,6 +41,11 @@ class Policy {
   // Whether the policy's confidence set holds theta, if it has a set.
   virtual std::optional<bool> covers(const VectorView&) { return std::nullopt; }
 
+  // Whether the policy's band holds the arms' true means, if it has a band and no parameter.
+  virtual std::optional<bool> covers_means(const RowsView&, const VectorView&) {
+    return std::nullopt;
+  }
+
   virtual void reseed(const Random::Seed&) {}
 
   // A message for the user that has not been given yet, or null.

@@ -47,6 +47,9 @@ class Exploring final : public Policy {
     policy_.update_actions(batch, actions);
   }
   std::optional<bool> covers(const VectorView& theta) override { return policy_.covers(theta); }
+  std::optional<bool> covers_means(const RowsView& arms, const VectorView& means) override {
+    return policy_.covers_means(arms, means);
+  }
   const char* take_warning() override { return policy_.take_warning(); }
   void archive(Archive&) override {}
 

@@ -42,8 +42,10 @@ PendingChoice::Part::Part(Policy& member)
 }
 
 PendingChoice::PendingChoice(Policy& policy)
-    : policy_(policy), per_action_(dynamic_cast<PerAction*>(&policy)) {
-  if (!per_action_) parts_.emplace_back(policy);
+    : policy_(policy),
+      per_action_(dynamic_cast<PerAction*>(&policy)),
+      on_kernel_(dynamic_cast<KernelPolicy*>(&policy)) {
+  if (!per_action_) parts_.emplace_back(on_kernel_ ? on_kernel_->inner() : policy);
   meet_new_actions();
 }
 
@@ -56,9 +58,14 @@ void PendingChoice::meet_new_actions() {
 void PendingChoice::hold(const VectorView& x, double exposure, Index action) {
   meet_new_actions();
   if (action < 0 || action >= Index(parts_.size())) fail("there is no action ", action);
+  RowMatrix lifted;
+  if (on_kernel_) {  // no row narrows the residual
+    lifted = on_kernel_->lifted().map().lift("x", RowsView(x.data(), 1, x.size()));
+    lifted.rightCols(1).setZero();
+  }
   held_.push_back(action);
   try {
-    parts_[action].pending.add(x, exposure);
+    parts_[action].pending.add(on_kernel_ ? row_of(view(lifted), 0) : x, exposure);
   } catch (...) {
     held_.pop_back();
     throw;
@@ -112,8 +119,9 @@ void PendingChoice::tabulate(const RowsView& arms, bool sieving) {
   }
 }
 
-std::vector<Index> PendingChoice::choose(const RowsView& arms, Index count) {
-  if (held_.empty()) return policy_.select_top(arms, count);
+std::vector<Index> PendingChoice::choose(const RowsView& offered, Index count) {
+  if (held_.empty()) return policy_.select_top(offered, count);
+  const RowsView arms = on_kernel_ ? on_kernel_->lifted().of(offered) : offered;
   PerAction::Locks locks;
   if (per_action_) {
     meet_new_actions();

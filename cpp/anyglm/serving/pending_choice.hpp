@@ -4,6 +4,7 @@
 #pragma once
 
 #include "anyglm/policies/per_action.hpp"
+#include "anyglm/rkhs/kernel_policy.hpp"
 #include "anyglm/serving/pending_rows.hpp"
 
 namespace anyglm {
@@ -11,7 +12,7 @@ namespace anyglm {
 // Callers take `lock()`, and check the arms and rows.
 class PendingChoice {
  public:
-  // The policy is optimistic or sieved, or has such a one for each action.
+  // The policy is optimistic or sieved, on features or on a kernel, or has one for each action.
   explicit PendingChoice(Policy& policy);
 
   ObjectLock& lock() { return policy_.lock(); }
@@ -44,6 +45,7 @@ class PendingChoice {
 
   Policy& policy_;
   PerAction* per_action_;
+  KernelPolicy* on_kernel_;
   std::deque<Part> parts_;
   std::deque<Index> held_;  // each pending row's action, the oldest first
   std::vector<Narrowing> narrowings_;

@@ -8,7 +8,7 @@
 
 namespace anyglm {
 
-class MixtureSet final : public SublevelSet {
+class MixtureSet : public SublevelSet {
  public:
   // The default prior scale is S / sqrt(d).
   MixtureSet(SetSettings settings, std::optional<double> prior_scale);
@@ -18,9 +18,11 @@ class MixtureSet final : public SublevelSet {
   const Likelihood& likelihood() override;
   void archive(Archive& archive) override;
 
- private:
+ protected:
   void absorb(const Batch& batch) override;
   Level level() override;
+
+ private:
   void drain();
   bool gaussian() const { return family().is_quadratic(); }
 

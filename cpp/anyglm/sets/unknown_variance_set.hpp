@@ -16,13 +16,17 @@
 
 namespace anyglm {
 
-class UnknownVarianceSet final : public SublevelSet {
+class UnknownVarianceSet : public SublevelSet {
  public:
   // The prior scale is in units of sigma: its square is the c of greatest weight.
   UnknownVarianceSet(SetSettings settings, std::optional<double> prior_scale);
 
   double prior_scale() const { return prior_scale_; }
   void archive(Archive& archive) override;
+
+ protected:
+  void absorb(const Batch& batch) override { likelihood_.append(batch); }
+  Level level() override { return {totals().level, false}; }
 
  private:
   // What the evidence depends on, for the c that suits the rows.
@@ -33,8 +37,6 @@ class UnknownVarianceSet final : public SublevelSet {
     double level;      // U
   };
 
-  void absorb(const Batch& batch) override { likelihood_.append(batch); }
-  Level level() override { return {totals().level, false}; }
   double p_value_at(double least_loss) override;
   const Totals& totals();
 

@@ -17,6 +17,7 @@ class Environment {
     VectorView x;  // valid until the next round
     double regret;
     double reward;
+    std::optional<bool> covered = std::nullopt;  // the arms' means, by the policy's band
   };
 
   virtual ~Environment() = default;

@@ -52,6 +52,8 @@ Coverage simulate(Policy& policy, Environment& environment, Index horizon, Strea
   for (Index round = 0; round < horizon; ++round) {
     watch(round);
     const Environment::Step step = environment.play(policy, round, streams);
+    coverage.watched |= step.covered.has_value();
+    if (!coverage.first_miss && !step.covered.value_or(true)) coverage.first_miss = round;
     if (trace.features) std::copy_n(step.x.data(), dim, trace.features + round * dim);
     trace.regret[round] = regret += step.regret;
     trace.choices[round] = step.choice;

@@ -9,6 +9,7 @@ from anyglm import _core
 from anyglm._support.arguments import FloatArray, as_array
 from anyglm._support.choices import action_count, checked_choice, has_own
 from anyglm.exploring import Exploring
+from anyglm.kernel_set import KernelSet
 from anyglm.per_action import PerAction
 from anyglm.policies import Optimistic, Policy
 from anyglm.spaces import Box, Space
@@ -51,7 +52,9 @@ def _covers(policy: Any, theta: FloatArray) -> bool | None:
         each = list(map(_covers, policy.policies, thetas))
         return None if None in each else all(each)
     confidence_set = getattr(policy, "confidence_set", None)
-    return None if confidence_set is None else bool(confidence_set.contains(theta))
+    if confidence_set is None or isinstance(confidence_set, KernelSet):
+        return None
+    return bool(confidence_set.contains(theta))
 
 
 def _nearly_inside(arm: FloatArray, arms: Space, share: float) -> bool:

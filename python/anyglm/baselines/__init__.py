@@ -1,6 +1,6 @@
 """The published algorithms that ours are compared with, all native.
 
-Each takes ``(family, space)`` first, and is used like any other `anyglm.Policy`.
+Each is used like any other `anyglm.Policy`, and all but `LGPUCB` take ``(family, space)`` first.
 
 >>> import anyglm as ag
 >>> bandit = ag.Bandit(ag.Bernoulli(), [3.0, 4.0], ag.RandomArms(10))
@@ -10,6 +10,7 @@ True
 """
 
 from anyglm.baselines.ellipsoidal import GLBOMD, GLMUCB, OFUL, ECOLog, Ellipsoid, RSGLinCB
+from anyglm.baselines.lgpucb import LGPUCB
 from anyglm.baselines.likelihood_ratio import EMK, EMKSet, OFULogPlus, OFULogPlusSet
 from anyglm.baselines.without_set import EVILL, Greedy, Thompson, Uniform
 
@@ -18,6 +19,7 @@ __all__ = [
     "EVILL",
     "GLBOMD",
     "GLMUCB",
+    "LGPUCB",
     "OFUL",
     "ECOLog",
     "EMKSet",

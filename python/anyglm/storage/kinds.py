@@ -15,6 +15,7 @@ from anyglm.delayed import DelayedFeedback
 from anyglm.experiments import Experiment
 from anyglm.exploring import Exploring
 from anyglm.focused import FocusedInterval
+from anyglm.kernel_set import KernelSet
 from anyglm.labelled import LabelledData
 from anyglm.per_action import PerAction
 from anyglm.policies import OFUGLB, OFUGLBe, OFUMix, Optimistic, Policy
@@ -156,6 +157,8 @@ KINDS: dict[str, Kind] = {
     "LikelihoodRatioSet": _by_state(LikelihoodRatioSet),
     "EllipsoidalSet": _by_state(EllipsoidalSet),
     "MixtureSet": _by_state(MixtureSet),
+    "KernelSet": _by_state(KernelSet),
+    "LGPUCB": _by_state(baselines.LGPUCB),
     "Optimistic": _by_state(Optimistic),
     "OFUGLB": _by_state(OFUGLB),
     "OFUGLBe": _by_state(OFUGLBe),
