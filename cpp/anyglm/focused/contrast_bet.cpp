@@ -8,8 +8,10 @@ ContrastBet::Aim ContrastBet::aim_for(const Guide& guide, const RowLog& rows, co
                                       const ResponseLaw& law) const {
   const Index n = guide.rows, d = contrast_.size();
   Aim aim = aim_;
+  const double growth = guide.unsettled_rows > aim.recounted_rows ? tuning::kRecountGrowth
+                                                                  : tuning::kSettledRecountGrowth;
   if (n <= tuning::kAlwaysRecountRows || !aim.gradient.allFinite() ||
-      double(n) >= tuning::kRecountGrowth * double(aim.recounted_rows)) {
+      double(n) >= growth * double(aim.recounted_rows)) {
     aim.recounted_rows = n;
     aim.gradient.setZero();
     rows.for_each_tile(0, n, family, guide.theta, 2 * d, [&](const RowLog::Tile& tile) {

@@ -30,6 +30,7 @@ class Encloser {
       enclosure_ = *next, change = smaller, kept = share;
       if (share == 1) break;
     }
+    if (kept >= tuning::kEnoughByWorstRow) return enclosure_;
     for (int round = 0; round < tuning::kMostShrinkings && kept < tuning::kEnoughCurvature;
          ++round) {
       const auto next = from_curvature(least_curvature(kept), evidence_.rows.sum_rounding());
@@ -49,9 +50,15 @@ class Encloser {
   // At least |x_s.D| for every row.
   double largest_change(const Enclosure& enclosure) const {
     const Vector distances = enclosure.distances_from(mle_.theta).cwiseMin(2 * bound_);
-    const double by_ball = evidence_.likelihood.largest_norm() * 2 * bound_;
-    return std::min(evidence_.likelihood.largest_change(distances), by_ball) *
-           (1 + margin::kAnyDot);
+    // No eigenvalue of W'W is above the largest row sum of |W|'|W|.
+    const Matrix sizes = enclosure.whitener.map.cwiseAbs();
+    const double stretch =
+        std::sqrt((sizes.transpose() * Vector(sizes.rowwise().sum())).maxCoeff());
+    const double length =
+        std::min(2 * bound_, (enclosure.centre - mle_.theta).norm() + enclosure.radius * stretch);
+    return std::min(evidence_.likelihood.largest_change(distances),
+                    evidence_.likelihood.largest_norm() * length) *
+           (1 + 2 * margin::kAnyDot);
   }
 
   // H- over the current enclosure, and the share of the rows' curvature that it keeps.
@@ -63,7 +70,7 @@ class Encloser {
     Matrix sum = Matrix::Zero(dim_, dim_), whitened;
     double least_total = 0, total = 0;
     const auto visit = [&](const RowLog::Tile& tile) {
-      whitened.noalias() = enclosure_.whitener.map * tile.x;
+      enclosure_.whitener.apply(tile.x, whitened);
       Vector least(tile.size());
       for (Index i = 0; i < tile.size(); ++i) {
         const double reach = std::min(

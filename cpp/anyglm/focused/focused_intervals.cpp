@@ -4,6 +4,7 @@
 #include "anyglm/focused/convex_floor.hpp"
 #include "anyglm/focused/quadratic_floor.hpp"
 #include "anyglm/focused/tuning.hpp"
+#include "anyglm/likelihood/concordance.hpp"
 
 namespace anyglm {
 namespace {
@@ -40,6 +41,11 @@ class FocusedIntervals::Side {
     return std::max(quadratic_.beyond(position), convex_ ? convex_->beyond(position) : -kInfinity);
   }
 
+  // A yes costs no pass, and a no means nothing.
+  bool plainly_ends_before(double position, double total) const {
+    return quadratic_.beyond(position) > total;
+  }
+
   double reach(double total, Bracket range) const {
     range.upper = quadratic_.reach(total, range);
     return convex_ ? convex_->reach(total, range) : range.upper;
@@ -57,7 +63,7 @@ FocusedIntervals::FocusedIntervals(SetSettings settings, std::optional<double> p
       joint_share_(tuning::joint_share(settings.space->dim())),
       joint_(with_share_of_delta(settings, joint_share_), prior_scale),
       rows_(joint_.dim()),
-      guide_(joint_.dim(), 1 / square(joint_.prior_scale())) {
+      guide_(joint_.dim(), 1 / square(joint_.prior_scale()), joint_.likelihood().concordance()) {
   check_rows("contrast", contrasts, joint_.dim());
   for (Index i = 0; i < contrasts.rows(); ++i) bets_.emplace_back(row_of(contrasts, i));
 }
@@ -69,24 +75,16 @@ void FocusedIntervals::update(const Batch& batch) {
 
 // Every step either completes or changes nothing, so an interrupted call can be taken up again.
 void FocusedIntervals::settle() {
-  const Index d = joint_.dim();
   for (ContrastBet& bet : bets_) bet.reserve(rows_.size());
-  ContrastBet::Row row{Vector(d), Vector(d), 0, 0, 0, 0};
   while (weighed_ < rows_.size()) {
     if (guide_.is_stale(weighed_, leverage_)) refresh_guide();
-    weigh_row(row);
-    poll_interrupt(d * (d + 4 * size()) + 100);
+    weigh_until_stale();
   }
-  feed_joint_set();
-}
-
-void FocusedIntervals::feed_joint_set() {
   if (joint_.rows_seen() < weighed_) joint_.update(rows_.between(joint_.rows_seen(), weighed_));
 }
 
 void FocusedIntervals::refresh_guide() {
-  feed_joint_set();
-  Guide guide = guide_.refreshed(joint_.likelihood());
+  Guide guide = guide_.refreshed(rows_, weighed_, joint_.family());
   std::vector<ContrastBet::Aim> aims;
   for (const ContrastBet& bet : bets_)
     aims.push_back(bet.aim_for(guide, rows_, joint_.family(), *law_));
@@ -95,16 +93,25 @@ void FocusedIntervals::refresh_guide() {
   leverage_ = 0;
 }
 
-void FocusedIntervals::weigh_row(ContrastBet::Row& row) {
-  const Batch next = rows_.between(weighed_, weighed_ + 1);
-  row.x = next.x(0), row.w = next.w(0), row.r = next.r(0);
-  row.whitened.noalias() = guide_.whitener.map * row.x;
-  const double z = row.x.dot(guide_.theta);
-  joint_.family().evaluate(&z, 1, nullptr, &row.guess, &row.information);
-  row.information *= row.w / joint_.family().dispersion();
-  for (ContrastBet& bet : bets_) bet.take(row, *law_);
-  leverage_ += row.information * row.whitened.squaredNorm();
-  ++weighed_;
+// At least one row, and at most a tile.
+void FocusedIntervals::weigh_until_stale() {
+  const Index d = joint_.dim(), expected = 1 + Index(tuning::kGuideGrowth * double(weighed_));
+  const Index count = std::min({RowLog::kTileRows, expected, rows_.size() - weighed_});
+  const Batch next = rows_.between(weighed_, weighed_ + count);
+  const Family& family = joint_.family();
+  Matrix whitened;
+  guide_.whitener.apply(rows_.features(weighed_, count), whitened);
+  ContrastBet::Row row{Vector(d), Vector(d), 0, 0, 0, 0};
+  for (Index i = 0; i < count && (i == 0 || !guide_.is_stale(weighed_, leverage_)); ++i) {
+    row.x = next.x(i), row.whitened = whitened.col(i), row.w = next.w(i), row.r = next.r(i);
+    const double z = row.x.dot(guide_.theta);
+    family.evaluate(&z, 1, nullptr, &row.guess, &row.information);
+    row.information *= row.w / family.dispersion();
+    for (ContrastBet& bet : bets_) bet.take(row, *law_);
+    leverage_ += row.information * row.whitened.squaredNorm();
+    ++weighed_;
+  }
+  poll_interrupt(count * (d * (d + 4 * size()) + 100));
 }
 
 FocusedIntervals::View& FocusedIntervals::look() {
@@ -146,6 +153,22 @@ Bracket FocusedIntervals::total(Index which) {
           ledger.total() + ledger.total_error() + wealth.reach(-1, threshold)};
 }
 
+// A value of direction.theta in the joint set, found without a pass, or minus infinity. A focused
+// end short of it makes the joint set's own end needless.
+double FocusedIntervals::reached_by_joint_set(const View& view, const Vector& direction) {
+  const Matrix& map = view.enclosure.whitener.map;
+  const Vector step = map.transpose() * Vector(Vector(map * direction).stableNormalized() *
+                                               (tuning::kWitnessShare * view.enclosure.radius));
+  const Likelihood& likelihood = joint_.likelihood();
+  const double rise = view.mle.gradient.dot(step) +
+                      remainder_factor(likelihood.concordance() * likelihood.largest_change(step)) *
+                          step.dot(view.mle.hessian * step);
+  const Vector theta = view.mle.theta + step;
+  const bool inside =
+      view.mle.loss + rise <= view.level && joint_.space().contains(anyglm::view(theta));
+  return inside ? direction.dot(theta) : -kInfinity;
+}
+
 FocusedIntervals::Ends FocusedIntervals::ends(Index which) {
   View& view = look();
   if (view.ends.at(which)) return *view.ends[which];
@@ -159,12 +182,17 @@ FocusedIntervals::Ends FocusedIntervals::ends(Index which) {
   bool inexact = false;
   const auto end = [&](double sign) {
     const Vector direction = sign * bet.contrast();
+    const double limit = sign > 0 ? allowed.upper : -allowed.lower;
+    std::optional<Side> side;
+    if (model) {
+      side.emplace(known, view.enclosure, *model, bet, view.mle, view.level, sign);
+      const double inside = reached_by_joint_set(view, direction);
+      if (inside > sign * centre && side->plainly_ends_before(inside, limit))
+        return std::pair(sign * side->reach(limit, {sign * centre, inside}) + 0.0, false);
+    }
     const Maximum joint = joint_.maximize(anyglm::view(direction));
     double position = joint.value.upper;
-    if (model && sign * centre < position) {
-      position = Side(known, view.enclosure, *model, bet, view.mle, view.level, sign)
-                     .reach(sign > 0 ? allowed.upper : -allowed.lower, {sign * centre, position});
-    }
+    if (side && sign * centre < position) position = side->reach(limit, {sign * centre, position});
     const bool is_joint = position == joint.value.upper;
     inexact |= is_joint && !joint.converged;
     return std::pair(sign * position + 0.0, is_joint && joint.on_boundary);

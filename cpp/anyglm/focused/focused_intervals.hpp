@@ -56,10 +56,10 @@ class FocusedIntervals {
   class Side;
 
   void settle();
-  void feed_joint_set();
   void refresh_guide();
-  void weigh_row(ContrastBet::Row& row);
+  void weigh_until_stale();
   View& look();
+  double reached_by_joint_set(const View& view, const Vector& direction);
   Evidence evidence() { return {rows_, *law_, joint_.likelihood(), joint_.space()}; }
   double log_p_value(Index which, double value, double sign, double log_delta);
 

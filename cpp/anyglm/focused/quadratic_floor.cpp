@@ -33,7 +33,7 @@ QuadraticModel::QuadraticModel(const Evidence& evidence, const Enclosure& enclos
   Matrix whitened;
   double size = 0;  // of every term at its largest
   const auto visit = [&](const RowLog::Tile& tile) {
-    whitened.noalias() = enclosure.whitener.map * tile.x;
+    enclosure.whitener.apply(tile.x, whitened);
     const Vector weights = tile.of(bet.weights()).cwiseProduct(tile.w);
     Vector bends = Vector::Zero(tile.size()), errors = bends;
     for (Index i = 0; i < tile.size(); ++i) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "anyglm/focused/tuning.hpp"
 #include "anyglm/likelihood/concordance.hpp"
 
 namespace anyglm {
@@ -33,10 +34,13 @@ class BoundedLaw final : public ResponseLaw {
       return odds / square(1 + odds);
     };
     const auto third = [](double s) { return std::abs(s * (1 - 6 * s)); };
-    const double low = slope_at(std::abs(z) + reach);
-    const double high = slope_at(std::max(0.0, std::abs(z) - reach));
+    // mu' changes by a factor of at most e^reach <= 1 / (1 - reach).
+    const bool near = reach < tuning::kShortReach;
+    const double low = near ? slope * (1 - reach) : slope_at(std::abs(z) + reach);
+    const double high =
+        near ? std::min(0.25, slope / (1 - reach)) : slope_at(std::max(0.0, std::abs(z) - reach));
     const double largest =
-        std::max({third(low), third(high), third(std::clamp(1.0 / 12, low, high))});
+        std::max({third(low), third(high), third(std::min(std::max(1.0 / 12, low), high))});
     return std::min(exponential_bend_error(slope, reach),
                     reach / 3 * (largest + margin::kClosedForm * high));
   }

@@ -14,21 +14,25 @@ void RowLog::append(const Batch& batch) {
   make_room(responses_, batch.size());
   for (Index i = 0; i < batch.size(); ++i) {
     if (batch.w(i) == 0) continue;
-    features_.insert(features_.end(), batch.x(i).data(), batch.x(i).data() + dim_);
+    const VectorView x = batch.x(i);
+    features_.insert(features_.end(), x.data(), x.data() + dim_);
     exposures_.push_back(batch.w(i));
     responses_.push_back(batch.r(i));
   }
 }
 
-void RowLog::load(Index begin, Index count, const Family& family, const Vector& theta,
-                  Tile& tile) const {
-  tile.begin = begin;
-  tile.x = Eigen::Map<const Matrix>(features_.data() + begin * dim_, dim_, count);
-  tile.w = VectorView(exposures_.data() + begin, count);
+RowLog::Tile RowLog::load(Index begin, Index count, const Family& family,
+                          const Vector& theta) const {
+  Tile tile{begin,
+            features(begin, count),
+            VectorView(exposures_.data() + begin, count),
+            VectorView(responses_.data() + begin, count),
+            Vector(count),
+            Vector(count),
+            Vector(count)};
   tile.z.noalias() = tile.x.transpose() * theta;
-  tile.mean.resize(count);
-  tile.slope.resize(count);
   family.evaluate(tile.z.data(), count, nullptr, tile.mean.data(), tile.slope.data());
+  return tile;
 }
 
 void RowLog::archive(Archive& archive, const Family& family) {
@@ -42,9 +46,9 @@ void RowLog::archive(Archive& archive, const Family& family) {
   check_batch(between(0, size()), family, dim_);
 }
 
-void add_weighted_squares(const Matrix& columns, const Vector& weights, Matrix& sum) {
-  const Matrix weighted = columns * weights.asDiagonal();
-  sum.noalias() += weighted * columns.transpose();
+void add_weighted_squares(const ConstPanel& columns, const Vector& weights, Matrix& sum) {
+  const Matrix negated = (-weights).asDiagonal() * columns.transpose();
+  subtract_product(columns, negated, sum);
 }
 
 }  // namespace anyglm

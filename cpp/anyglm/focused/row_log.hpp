@@ -7,6 +7,7 @@
 #include "anyglm/common/archive.hpp"
 #include "anyglm/common/interrupt.hpp"
 #include "anyglm/families/batch.hpp"
+#include "anyglm/linalg/blocked.hpp"
 
 namespace anyglm {
 
@@ -27,11 +28,17 @@ class RowLog {
             exposures_.data() + begin};
   }
 
-  // A few rows at one parameter. The columns of `x` are their features.
+  // Each column is a row's features.
+  Eigen::Map<const Matrix> features(Index begin, Index count) const {
+    return {features_.data() + begin * dim_, dim_, count};
+  }
+
+  // A few rows at one parameter.
   struct Tile {
     Index begin;
-    Matrix x;
-    Vector w, z, mean, slope;
+    Eigen::Map<const Matrix> x;
+    VectorView w, r;
+    Vector z, mean, slope;
 
     Index size() const { return w.size(); }
     VectorView of(const std::vector<double>& per_row) const { return {&per_row[begin], size()}; }
@@ -41,9 +48,8 @@ class RowLog {
   template <class Visit>
   void for_each_tile(Index begin, Index end, const Family& family, const Vector& theta, Index work,
                      Visit visit) const {
-    Tile tile;
     for (; begin < end; begin += kTileRows) {
-      load(begin, std::min(kTileRows, end - begin), family, theta, tile);
+      const Tile tile = load(begin, std::min(kTileRows, end - begin), family, theta);
       visit(tile);
       poll_interrupt(tile.size() * work);
     }
@@ -55,13 +61,13 @@ class RowLog {
   void archive(Archive& archive, const Family& family);
 
  private:
-  void load(Index begin, Index count, const Family& family, const Vector& theta, Tile& tile) const;
+  Tile load(Index begin, Index count, const Family& family, const Vector& theta) const;
 
   Index dim_;
   std::vector<double> features_, exposures_, responses_;
 };
 
 // sum += the sum over the columns x of `columns` of weight x x'.
-void add_weighted_squares(const Matrix& columns, const Vector& weights, Matrix& sum);
+void add_weighted_squares(const ConstPanel& columns, const Vector& weights, Matrix& sum);
 
 }  // namespace anyglm

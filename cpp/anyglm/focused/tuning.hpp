@@ -18,23 +18,31 @@ inline constexpr double kGuideGrowth = 0.1;
 inline constexpr int kGuideSteps = 8;
 inline constexpr double kTrustedChange = 0.5;  // in a predictor, for a Newton step without a pass
 
+inline constexpr double kSafeChange = 1.75;  // up to here phi < 1, so a full step lowers the loss
+
 // The weights. They are about +-1/2 for a balanced treatment.
 inline constexpr double kLargestWeight = 0.55;
 inline constexpr double kRebalancing = 10;
 inline constexpr Index kRowsForScale = 2048;
 inline constexpr double kIdentified = 0.25;  // of the prior variance, before which no bet is made
-inline constexpr double kRecountGrowth = 1.5;
+// The growth in rows after which the weights' gradient is summed anew; more for a still guide.
+inline constexpr double kRecountGrowth = 1.5, kSettledRecountGrowth = 4;
 inline constexpr Index kAlwaysRecountRows = 4096;
 
 // The enclosing ellipsoid is shrunk until it keeps this share of the curvature, or stops gaining.
 inline constexpr double kEnoughCurvature = 0.9, kLeastShrinkage = 0.99;
 inline constexpr int kMostShrinkings = 12;
+inline constexpr double kShortReach = 0.25;  // of a row, within which cruder bounds on mu' will do
+inline constexpr double kEnoughByWorstRow = 0.7;  // the rows are then so many that it matters less
 
 // The convex floor is tried if, this many standard errors out, the quadratic one loses more than
 // this share of what the convex one must.
 inline constexpr double kTypicalDistance = 4, kConvexWorthTrying = 0.6;
 inline constexpr int kConvexSteps = 40, kConvexHalvings = 20;
 inline constexpr double kConvexTolerance = 1e-4;  // in units of the loss
+
+// How far out in the enclosure to look for a point of the joint set.
+inline constexpr double kWitnessShare = 0.55;
 
 // A p-value is refined until its logarithm is known to this share.
 inline constexpr double kLogPValueTolerance = 0.03;

@@ -19,4 +19,9 @@ std::optional<Whitener> Whitener::of(const Matrix& matrix) {
   return Whitener{std::move(map), condition};
 }
 
+void Whitener::apply(const ConstPanel& columns, Matrix& whitened) const {
+  whitened.setZero(columns.rows(), columns.cols());
+  subtract_product(Matrix(-map), columns, whitened);
+}
+
 }  // namespace anyglm

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "anyglm/common/types.hpp"
+#include "anyglm/linalg/blocked.hpp"
 
 namespace anyglm {
 
@@ -14,6 +14,9 @@ struct Whitener {
 
   // Nothing if the matrix is not positive definite, or not finite.
   static std::optional<Whitener> of(const Matrix& matrix);
+
+  // W times each column. A column's result does not depend on the others, to the last bit.
+  void apply(const ConstPanel& columns, Matrix& whitened) const;
 
   Vector solve(const Vector& vector) const { return map.transpose() * (map * vector); }
 };
