@@ -119,7 +119,7 @@ def language_models(folder: Path, quick: bool) -> pd.DataFrame:
         strengths = np.vstack([np.eye(len(names)), np.zeros(len(names))])
         first, second = np.triu_indices(len(strengths), k=1)
         pairs = pd.DataFrame(strengths[first] - strengths[second], columns=names)
-        for method in ("exact", "focused", "asymptotic"):
+        for method in ("exact", "asymptotic"):
             wins = model.predict(pairs, method)
             decided = ((wins["lower"] > 0.5) | (wins["upper"] < 0.5)).sum()
             print(f"{method}: separates {decided} of {len(pairs)} pairs")

@@ -48,10 +48,14 @@ def wald_width(family, X, r, contrast, exposure=None):
 
 
 def focused_miss(seed, deltas, family, design, rows=1000, looks=10):
-    """A policy chooses each row among 5 fresh arms, at d = 3."""
+    """A policy chooses each row among 5 fresh arms, at d = 3.
+
+    A run is also wrong if the bet alone loses its total, which the certificate's slack could hide.
+    """
     space, theta, contrast = ag.Ball(3, 2.0), np.array([1.0, -0.6, 0.4]), np.array([0.0, 1, -1])
     bandit = ag.Bandit(family, theta, ag.RandomArms(5))
     run = ag.simulate(design(family, space), bandit, rows, seed=seed)
+    means = family.mean(run.features @ theta)
 
     def ever_wrong(delta):
         focus = ag.FocusedInterval(family, space, contrast, delta)
@@ -61,7 +65,9 @@ def focused_miss(seed, deltas, family, design, rows=1000, looks=10):
                 lower, upper = focus.interval()
             except ag.EmptySetError:
                 return True
-            if not lower <= contrast @ theta <= upper:
+            weights, least, most = focus._native.bet(0)
+            total = weights @ means[: len(weights)]
+            if not (lower <= contrast @ theta <= upper and least <= total <= most):
                 return True
         return False
 

@@ -67,8 +67,8 @@ def test_a_weight_never_depends_on_its_own_response_or_later_ones(family):
 )
 def test_it_holds_under_adaptive_designs(family, design):
     settings = FAMILIES[family], scenarios.DESIGNS[design], 600, 6
-    kept, cut = scenarios.miss_rates(scenarios.focused_miss, 80, [0.01, 0.99], *settings)
-    assert kept <= 0.01 < cut
+    kept, cut = scenarios.miss_rates(scenarios.focused_miss, 100, [0.02, 0.99], *settings)
+    assert kept <= 0.02 < cut
 
 
 @pytest.mark.parametrize(
