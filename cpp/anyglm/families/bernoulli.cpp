@@ -14,8 +14,11 @@ class LogisticTerm final : public Term {
 
   void evaluate(double z, double* m, double* mean, double* slope) const override {
     if (m) *m = softplus(z);
-    if (mean) *mean = sigmoid(z);
-    if (slope) *slope = sigmoid(z) * sigmoid(-z);
+    if (!mean && !slope) return;
+    const double odds = std::exp(-std::abs(z));  // one exponential serves both sigmoids
+    const double larger = 1 / (1 + odds), smaller = odds / (1 + odds);
+    if (mean) *mean = z > 0 ? larger : smaller;
+    if (slope) *slope = larger * smaller;
   }
 
   double skew(double mean) const override { return 1 - 2 * mean; }
