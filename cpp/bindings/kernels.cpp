@@ -78,6 +78,14 @@ void bind_kernels(py::module_& module) {
         return make_kernel_set({family, space, delta, tolerance}, prior_scale);
       }))
       .def("set", [](KernelSet& parts) { return parts.set; })
+      .def("update",
+           [](KernelSet& parts, const Array& inputs, const Array& rows, const Array& r,
+              const std::optional<Array>& w) {
+             const RowsView origins = as_rows("X", inputs);
+             const Batch batch = as_batch(rows, r, w).from(origins);
+             if (origins.rows() != batch.size()) fail("each row needs its input");
+             locked(*parts.set, [&] { parts.set->update(batch); });
+           })
       .def("prior_scale", [](KernelSet& parts) { return parts.prior_scale; })
       .def("allowance", [](KernelSet& parts) { return locked(*parts.set, parts.allowance); });
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from anyglm import _core
@@ -126,12 +127,14 @@ class KernelSet(OnKernel[_core.SublevelSet]):
         """
 
         def add(inputs: FloatArray, responses: FloatArray, weights: FloatArray | None) -> None:
-            rows = self._lift(inputs, against)[0]
+            sides = self._inputs(inputs, against)
+            rows = self._map.lift(*sides)
             if len(rows) != responses.size:
                 raise ValueError(
                     f"lengths differ: X has {len(rows)} input(s), but r has {responses.size}"
                 )
-            self._native.update(*as_rows(rows, responses, weights))
+            origins = np.hstack([np.atleast_2d(side) for side in sides if side is not None])
+            self._parts.update(origins, *as_rows(rows, responses, weights))
 
         self._column_order.update(add, X, r, exposure)
 

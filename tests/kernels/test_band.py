@@ -140,6 +140,18 @@ def test_coarse_points_widen_the_band_and_it_still_holds(name):
     assert widths[0] > widths[1] > widths[2] and widths[2] < 0.5 * widths[0]
 
 
+@pytest.mark.parametrize("learner", [lambda cs: cs, ag.Optimistic])
+def test_inputs_with_equal_features_are_not_merged(learner):
+    """They mirror each other about the one point, and f may differ between them."""
+    X, r, allowances = np.tile([0.25, 0.75], 200), np.tile([-1.0, 1.0], 200), []
+    for second in (0.75, 0.75 + 1e-9):
+        cs = ag.KernelSet(ag.Gaussian(0.1), RBF(3.0), [0.5], 20.0)
+        assert cs.features(0.25) == cs.features(0.75)
+        learner(cs).update(np.where(X < 0.5, X, second), r)
+        allowances.append(cs.allowance)
+    assert allowances[0] == pytest.approx(allowances[1], rel=1e-6)
+
+
 def test_the_allowance_grows_as_a_root_where_inputs_repeat():
     cs, found = ag.KernelSet(ag.Poisson(), RBF(0.2), grid(100, 1), 30.0), []
     for _ in range(2):

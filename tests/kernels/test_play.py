@@ -152,9 +152,9 @@ def test_delayed_feedback_spreads_its_pending_decisions(make):
         feedback = ag.DelayedFeedback(policy, 10, count_pending=counted, clock=lambda: now[0])
         with pytest.raises(ValueError, match="dimension"):
             feedback.issue([0.1, 0.2])
-        distinct.append(len({feedback.select(arms).arm for _ in range(12)}))
+        distinct.append(len({feedback.select(arms).arm for _ in range(40)}))
         now[0] += 10
-        assert feedback.release() == 12 and policy.confidence_set.n == 27
+        assert feedback.release() == 40 and policy.confidence_set.n == 55
     assert distinct[0] == 1 and distinct[1] > 2
     assert ag.DelayedFeedback(new_set(), 10).issue([0.3])
 

@@ -69,10 +69,19 @@ class Batch {
     return other;
   }
 
+ // The same rows, with what each one's features were computed from. That tells equal rows apart.
+  Batch from(const RowsView& origins) const {
+    Batch other = *this;
+    other.origins_ = origins.data(), other.origin_dim_ = origins.cols();
+    return other;
+  }
+  // Empty if it is not known.
+  VectorView origin(Index i) const { return {origins_ + (first_ + i) * origin_dim_, origin_dim_}; }
+
  private:
-  const double* dense_ = nullptr;
+  const double *dense_ = nullptr, *origins_ = nullptr;
   const SparseReader* sparse_ = nullptr;
-  Index first_ = 0, size_, dim_;
+  Index first_ = 0, size_, dim_, origin_dim_ = 0;
   const double *responses_, *exposures_;
 };
 

@@ -57,7 +57,11 @@ Allowance::Change Allowance::prepare(const Batch& batch) const {
                                 ": lower the bound, or give points that lie closer to the inputs");
     }
 
+    // Equal features are not enough: the true function may differ between their inputs.
+    const VectorView origin = batch.origin(i);
+    if (origin.size() == 0) fail("the rows of a kernel set must come with their inputs");
     key.assign(x.begin(), x.end());
+    key.insert(key.end(), origin.begin(), origin.end());
     auto group = change.groups.find(key);
     if (group == change.groups.end()) {
       if (const auto old = groups_.find(key); old != groups_.end()) {
@@ -111,16 +115,20 @@ void Allowance::archive(Archive& archive) {
 
   std::vector<double> flat;
   for (const auto& [key, total] : groups_) {
+    flat.insert(flat.end(), {double(key.size()), total.w, total.r});
     flat.insert(flat.end(), key.begin(), key.end());
-    flat.insert(flat.end(), {total.w, total.r});
   }
   archive.field("allowance.groups", flat);
   if (!archive.reading()) return;
-  if (flat.size() % (dim_ + 2) != 0) Archive::damaged("allowance.groups");
   if (!std::isfinite(above(0))) Archive::damaged("allowance.slopes");
   groups_.clear();
-  for (auto row = flat.begin(); row != flat.end(); row += dim_ + 2) {
-    groups_[{row, row + dim_}] = {row[dim_], row[dim_ + 1]};
+  for (auto group = flat.begin(); group != flat.end();) {
+    if (!(group[0] > double(dim_) && group[0] + 3 <= double(flat.end() - group))) {
+      Archive::damaged("allowance.groups");
+    }
+    const auto key = group + 3, end = key + Index(group[0]);
+    groups_[{key, end}] = {group[1], group[2]};
+    group = end;
   }
 }
 

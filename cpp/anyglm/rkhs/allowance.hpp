@@ -4,7 +4,7 @@
 //
 //   sum e_s max {|l_s'(z)| : |z| <= S ||phi_s||}    and    rho D + sqrt(2 D sum e^2 V).
 //
-// In the second, equal rows form a group, and D is L(theta) less the least losses of the groups.
+// In the second, rows at one input form a group, and D is L(theta) less the groups' least losses.
 // For Gaussian rows rho = 0 and V = w / g; for others rho = max e and V is the term's response.
 // Where rows repeat it grows as the root of their number. docs/theory/kernels.md derives both.
 #pragma once
@@ -39,7 +39,7 @@ class Allowance {
   Allowance(const Family& family, double bound, Index dim)
       : family_(family), bound_(bound), dim_(dim) {}
 
-  // For checked rows (phi, eps).
+  // For checked rows (phi, eps), whose origins are their inputs.
   Change prepare(const Batch& batch) const;
   void apply(Change& change) noexcept;
 

@@ -228,7 +228,8 @@ RowMatrix FeatureMap::lift(const char* name, const RowsView& inputs) const {
 
 OwnedBatch FeatureMap::lift(const Batch& batch) const {
   OwnedBatch lifted(batch);
-  lifted.features = lift("X", view(lifted.features));
+  lifted.origins.swap(lifted.features);
+  lifted.features = lift("X", view(lifted.origins));
   return lifted;
 }
 

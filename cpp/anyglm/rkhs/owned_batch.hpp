@@ -6,7 +6,7 @@
 namespace anyglm {
 
 struct OwnedBatch {
-  RowMatrix features;
+  RowMatrix features, origins;  // the second may be empty
   Vector responses, exposures;
 
   explicit OwnedBatch(const Batch& batch)
@@ -17,7 +17,9 @@ struct OwnedBatch {
     }
   }
 
-  Batch rows() const { return {view(features), responses.data(), exposures.data()}; }
+  Batch rows() const {
+    return Batch(view(features), responses.data(), exposures.data()).from(view(origins));
+  }
 };
 
 // Rows (phi, eps) as a likelihood takes them, with 0 for eps.

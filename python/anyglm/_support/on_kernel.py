@@ -81,8 +81,10 @@ class OnKernel(Learner[Native]):
     def _rows(self) -> FloatArray:
         return self.points[:, None] if self.points.ndim == 1 else self.points
 
-    def _lift(self, X: ArrayLike, against: ArrayLike | None = None) -> tuple[FloatArray, bool]:
-        """The rows (phi, eps), and whether the caller gave one input and not a list of them."""
+    def _inputs(
+        self, X: ArrayLike, against: ArrayLike | None
+    ) -> tuple[FloatArray, FloatArray | None]:
+        """Both sides as arrays. One input against several is repeated."""
         inputs = self._column_order.array("X", X)
         others = None if against is None else self._column_order.array("against", against)
         if others is not None and others.ndim != inputs.ndim and 1 in (others.ndim, inputs.ndim):
@@ -90,6 +92,11 @@ class OnKernel(Learner[Native]):
             inputs, others = (
                 np.tile(v, (count, 1)) if v.ndim == 1 else v for v in (inputs, others)
             )
+        return inputs, others
+
+    def _lift(self, X: ArrayLike, against: ArrayLike | None = None) -> tuple[FloatArray, bool]:
+        """The rows (phi, eps), and whether the caller gave one input and not a list of them."""
+        inputs, others = self._inputs(X, against)
         is_one = inputs.ndim == 1 and (
             self.points.ndim == 2 or not (np.ndim(X) or np.ndim(against))
         )
