@@ -7,6 +7,9 @@ comparison is a Bernoulli row. Every function takes its `items` in one of three 
 - a mapping from names to features of shape (d,), or a DataFrame with a row for each name;
 - a list of K names: each item gets a score of its own, and d = K.
 
+With a `KernelSet` an item's features are its input, and a list of numbers names its own inputs.
+Record those duels with the set's ``update(first, r, against=second)``.
+
 >>> import anyglm as ag
 >>> items = ["a", "b", "c"]
 >>> cs = ag.MixtureSet(ag.Bernoulli(), ag.Ball(3, 5.0))
@@ -27,6 +30,7 @@ from anyglm._support.arguments import FloatArray, as_array, as_count, as_float
 from anyglm._support.messages import quote, quote_all
 from anyglm._support.pair_choice import Gain, Spread, best_pair
 from anyglm.confidence_set import ConfidenceSet
+from anyglm.kernel_set import KernelSet
 from anyglm.search import BestArmSearch
 
 __all__ = ["next_pair", "next_pairs", "outcomes", "pair_features", "winner"]
@@ -79,7 +83,7 @@ def outcomes(
 
 
 def next_pair(
-    confidence_set: ConfidenceSet[Any],
+    confidence_set: ConfidenceSet[Any] | KernelSet,
     items: Any,
     candidates: Iterable[tuple[Any, Any]] | None = None,
     *,
@@ -108,7 +112,7 @@ def next_pair(
 
 
 def next_pairs(
-    confidence_set: ConfidenceSet[Any],
+    confidence_set: ConfidenceSet[Any] | KernelSet,
     items: Any,
     count: int,
     candidates: Iterable[tuple[Any, Any]] | None = None,
@@ -133,11 +137,14 @@ def next_pairs(
         raise ValueError(f"goal must be 'all' or 'best', got {goal!r}")
     pairs = table.pairs(candidates)
 
-    mle, family = confidence_set.mle, confidence_set.family
+    family, features = confidence_set.family, table.features
     family._native.require_dispersion("choosing pairs")
-    curvatures, axes = np.linalg.eigh(confidence_set.hessian(mle))
+    if isinstance(confidence_set, KernelSet):  # no duel tells anything of the residual
+        features = np.pad(confidence_set.features(features), [(0, 0), (0, 1)])
+    mle = confidence_set._native.mle()
+    curvatures, axes = np.linalg.eigh(confidence_set._native.hessian(mle))
     # In these coordinates x' (H + ridge I)^-1 x is a squared distance.
-    centred = table.features - table.features.mean(axis=0)
+    centred = features - features.mean(axis=0)
     points = centred @ (axes / np.sqrt(np.maximum(curvatures, 0) + ridge))
     leader, weights = 0, np.zeros(0)
     if goal == "best":
@@ -156,7 +163,7 @@ def next_pairs(
     return chosen
 
 
-def winner(confidence_set: ConfidenceSet[Any], items: Any, slack: float = 0.0) -> Any:
+def winner(confidence_set: ConfidenceSet[Any] | KernelSet, items: Any, slack: float = 0.0) -> Any:
     """The item that no other beats by `slack` or more in log odds; None while undecided.
 
     However the pairs were chosen and however often you ask, it is wrong with probability at most
@@ -173,7 +180,9 @@ def winner(confidence_set: ConfidenceSet[Any], items: Any, slack: float = 0.0) -
     return None if found is None else table.names[found]
 
 
-def _items_for(confidence_set: ConfidenceSet[Any], items: Any) -> "_Items":
+def _items_for(confidence_set: ConfidenceSet[Any] | KernelSet, items: Any) -> "_Items":
+    if isinstance(confidence_set, KernelSet):
+        return _inputs_for(confidence_set, items)
     if not isinstance(confidence_set, ConfidenceSet):
         raise TypeError(
             f"confidence_set must be a set such as MixtureSet(...), got {confidence_set!r}"
@@ -182,6 +191,27 @@ def _items_for(confidence_set: ConfidenceSet[Any], items: Any) -> "_Items":
     if table.features.shape[1] != dim:
         raise ValueError(
             f"the items have {table.features.shape[1]} features, but the set has dimension {dim}"
+        )
+    return table
+
+
+def _inputs_for(kernel_set: KernelSet, items: Any) -> "_Items":
+    width = kernel_set._rows.shape[1]
+    if isinstance(items, Mapping):
+        items = {name: np.atleast_1d(value) for name, value in items.items()}
+    elif np.ndim(items) == 1:
+        if width > 1 or np.asarray(items).dtype.kind not in "iuf":
+            raise ValueError(
+                f"on a kernel each item needs its input: give a mapping from names to inputs, or "
+                f"an array of shape (K, {width})"
+            )
+        items = {value: [value] for value in np.asarray(items).tolist()}
+    table = _Items(items)
+    if hasattr(items, "columns"):
+        table.features = kernel_set._column_order.array("items", items)
+    if table.features.shape[1] != width:
+        raise ValueError(
+            f"the items have {table.features.shape[1]} columns, but the set's points have {width}"
         )
     return table
 

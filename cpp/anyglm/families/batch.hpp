@@ -69,7 +69,7 @@ class Batch {
     return other;
   }
 
- // The same rows, with what each one's features were computed from. That tells equal rows apart.
+  // The same rows, with what each one's features were computed from. That tells equal rows apart.
   Batch from(const RowsView& origins) const {
     Batch other = *this;
     other.origins_ = origins.data(), other.origin_dim_ = origins.cols();

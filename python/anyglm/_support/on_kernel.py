@@ -98,7 +98,7 @@ class OnKernel(Learner[Native]):
         """The rows (phi, eps), and whether the caller gave one input and not a list of them."""
         inputs, others = self._inputs(X, against)
         is_one = inputs.ndim == 1 and (
-            self.points.ndim == 2 or not (np.ndim(X) or np.ndim(against))
+            self.points.ndim == 2 or not (np.ndim(X) or (against is not None and np.ndim(against)))
         )
         return self._map.lift(inputs, others), is_one
 
