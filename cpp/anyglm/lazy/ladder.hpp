@@ -143,11 +143,16 @@ class Ladder {
  private:
   Stage first_reading() const { return cubic_->may_pay() ? Stage::kCubic : Stage::kPass; }
 
+  // A shallow set has no known point until the least loss is known to a share of its depth.
   void narrow_level(const Contender& c) {
-    const double from_level =
-        tuning::contest::kLevelShare * c.sensitivity * known_.least_loss().width();
-    if (known_.level().above_least_loss && from_level > c.value.width() && known_.tighten())
-      known_.describe(set_);
+    namespace guess = tuning::contest;
+    if (!known_.level().above_least_loss) return;
+    const Bracket& least = known_.least_loss();
+    bool tightened =
+        guess::kLevelShare * c.sensitivity * least.width() > c.value.width() && known_.tighten();
+    while (least.width() > guess::kDepthShare * known_.level().value && known_.tighten())
+      tightened = true;
+    if (tightened) known_.describe(set_);
   }
 
   void finish(Contender& c) {

@@ -3,6 +3,8 @@
 // the true one, so a caller that decides by brackets keeps that margin, as race.hpp does.
 #pragma once
 
+#include <vector>
+
 #include "anyglm/common/types.hpp"
 
 namespace anyglm {
@@ -18,6 +20,12 @@ class LazyScores {
   // Tries the next source of brackets, which may stop early once h(x) is known to be below
   // `enough`. False if none is left, and only a solve from scratch can say more.
   virtual bool refine(Index arm, double enough) = 0;
+
+  // Whether that next source is a pass over the rows. Several such arms cost less together.
+  virtual bool awaits_pass(Index) const { return false; }
+  virtual void refine_together(const std::vector<Index>& arms, double enough) {
+    for (Index arm : arms) refine(arm, enough);
+  }
 };
 
 }  // namespace anyglm

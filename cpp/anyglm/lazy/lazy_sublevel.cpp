@@ -1,5 +1,7 @@
 #include "anyglm/lazy/lazy_sublevel.hpp"
 
+#include <utility>
+
 #include "anyglm/lazy/contest.hpp"
 
 namespace anyglm {
@@ -25,6 +27,21 @@ class LadderScores final : public LazyScores {
     if (!is_open(c, tolerance_)) return false;
     ladder_.refine(c, enough);
     return true;
+  }
+
+  bool awaits_pass(Index arm) const override {
+    return contenders_[arm].stage == Stage::kPass && is_open(contenders_[arm], tolerance_) &&
+           ladder_.likelihood().rows_stored() >= tuning::ranking::kTogetherFromRows;
+  }
+
+  void refine_together(const std::vector<Index>& arms, double enough) override {
+    Contender* batch[tuning::probe::kPerSweep];
+    int count = 0;
+    for (const Index& arm : arms) {
+      batch[count++] = &contenders_[arm];
+      if (count == tuning::probe::kPerSweep || &arm == &arms.back())
+        ladder_.pass(batch, std::exchange(count, 0), enough);
+    }
   }
 
  private:

@@ -52,7 +52,9 @@ void OuterEllipsoid<D>::rebuild(Level level, LeastLoss<D>& tracker) {
   stale_width_ =
       guess::kStaleFactor * (least_loss_.width() + double(space_.dim()) + guess::kStaleLoss);
   const Index rows = likelihood_.rows_seen();
-  rebuild_at_ = rows + 1 + Index(guess::kGrowth * double(rows));
+  const double few =
+      std::min(guess::kMostGrowth * double(rows), guess::kRowsPerDim * double(space_.dim()));
+  rebuild_at_ = rows + 1 + Index(std::max(guess::kGrowth * double(rows), few));
 }
 
 template <int D>

@@ -79,12 +79,30 @@ class Screen {
       }
       if (i < count) turn(x[0], x[1], u[i], v[i], score[i]);
     } else {
-      rotated_.leftCols(count).noalias() = outer.basis().transpose() * arms.transpose();
+      if (count < tuning::screen::kArmsForProduct) {
+        for (Index i = 0; i < count; ++i)
+          rotated_.col(i).noalias() = outer.basis().transpose().lazyProduct(row_of(arms, i));
+      } else if (!repeats(outer, arms)) {
+        rotated_.leftCols(count).noalias() = outer.basis().transpose() * arms.transpose();
+      }
+      if (count < tuning::screen::kArmsForProduct) basis_ = -1;
       leads_.head(count).noalias() = rotated_.leftCols(count).transpose() * outer.rotated_centre();
     }
   }
 
  private:
+  // Whether `rotated_` already holds these arms in this basis. Otherwise they are noted.
+  bool repeats(const OuterEllipsoid<D>& outer, const RowsView& arms) {
+    if (arms.cols() < tuning::screen::kRememberFromDim) return false;
+    if (basis_ == outer.bases() && arms.rows() == last_.rows() && arms == last_) return true;
+    basis_ = -1;
+    last_ = arms;
+    basis_ = outer.bases();
+    return false;
+  }
+
+  RowMatrix last_;
+  Index basis_ = -1;
   Table rotated_;
   Vector leads_;
   std::vector<Index> kept_;

@@ -15,6 +15,8 @@ inline constexpr int kMaxSteps = 100, kMaxTightenings = 12;
 namespace outer {
 // The anchor moves each time the rows have grown by this share, so its passes cost O(1) a row.
 inline constexpr double kGrowth = 0.1;
+// While rows are few beside d, its O(d^3) costs more than passes do, and it waits longer.
+inline constexpr double kRowsPerDim = 0.25, kMostGrowth = 0.5;
 inline constexpr double kAnchorGap = 0.02;  // in loss, from the MLE
 // The reach is set this much beyond the ellipsoid, which drifts between rebuilds.
 inline constexpr double kHeadroom = 1.25;
@@ -24,6 +26,11 @@ inline constexpr double kStaleFactor = 4, kStaleLoss = 5;
 inline constexpr double kLeastCurvature = 0.02;
 inline constexpr double kAccuracy = 2e-2;  // of ||theta|| = S; the bound errs by its square
 }  // namespace outer
+
+namespace screen {
+inline constexpr Index kArmsForProduct = 4;
+inline constexpr Index kRememberFromDim = 16;  // below this, to compare costs much of a rotation
+}  // namespace screen
 
 namespace probe {
 inline constexpr Index kFromDim = 5;  // below this a Hessian costs little more than a gradient
@@ -74,11 +81,13 @@ inline constexpr std::size_t kCrowd = 64, kSmallCrowd = 16;
 inline constexpr double kFirstGuess = 0.3;                 // of the way to the outer bound
 inline constexpr double kUnknownDoubt = 0.02;              // of an unrefined arm's bracket
 inline constexpr double kLeadsBy = 8, kNarrowEnough = 20;  // divide the tolerance
-inline constexpr double kLevelShare = 4;  // U is narrowed once it makes a quarter of a bracket
+inline constexpr double kLevelShare = 4;     // U is narrowed once it makes a quarter of a bracket
+inline constexpr double kDepthShare = 0.25;  // or this share of the set's depth
 }  // namespace contest
 
 namespace ranking {
 inline constexpr Index kFewPicks = 64;
+inline constexpr Index kTogetherFromRows = 4096;        // fewer stay in the cache between passes
 inline constexpr Index kMostComparisons = 100'000'000;  // beyond, solving every arm is no slower
 }  // namespace ranking
 

@@ -103,9 +103,36 @@ void ScoreTable::refine_for_a_choice() {
                                                    table[leader].width() > table[rival].width());
   if (leader_first) return refine(leader);
   const double enough = table[leader].lower - tolerance_;
-  if (racing_.size() <= kCrowdOfRivals) return refine(rival, enough);
+  if (racing_.size() > kCrowdOfRivals) {
+    bool refined = false;
+    for (Index i : racing_) {
+      if (is_solved(i) || awaits_pass(i)) continue;
+      refine(i, enough);
+      refined = true;
+    }
+    if (refined) return;
+  }
+  awaits_pass(rival) ? pass_with_others(rival, leader, enough) : refine(rival, enough);
+}
+
+bool ScoreTable::awaits_pass(Index i) const {
+  const Entry& entry = entries_[i];
+  return !entry.solved && entry.source && entry.source->awaits_pass(entry.place);
+}
+
+// The others are those that the leader's own refinement is unlikely to send away.
+void ScoreTable::pass_with_others(Index rival, Index leader, double enough) {
+  LazyScores* const source = entries_[rival].source;
+  passing_.clear(), places_.clear();
   for (Index i : racing_) {
-    if (!is_solved(i)) refine(i, enough);
+    const bool threat = i != leader && entries_[i].value.upper > estimate(leader);
+    if (!(i == rival || (threat && entries_[i].source == source && awaits_pass(i)))) continue;
+    passing_.push_back(i), places_.push_back(entries_[i].place);
+  }
+  source->refine_together(places_, enough);
+  for (Index i : passing_) {
+    entries_[i].refined = true;
+    read(entries_[i]);
   }
 }
 

@@ -40,13 +40,15 @@ class ScoreTable {
 
   void read(Entry& entry) const;
   double estimate(Index i) const;
+  bool awaits_pass(Index i) const;
   void refine_for_a_choice();
+  void pass_with_others(Index rival, Index leader, double enough);
 
   double tolerance_ = 0;
   std::function<double(Index)> solve_;
   std::vector<std::unique_ptr<LazyScores>> sources_;
   std::vector<Entry> entries_;
-  std::vector<Index> racing_;
+  std::vector<Index> racing_, passing_, places_;
 };
 
 }  // namespace anyglm

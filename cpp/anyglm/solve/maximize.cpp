@@ -301,6 +301,7 @@ void bound_over_sublevel(const Likelihood& likelihood, const Space& space, const
       space.dim() >= guess::kFromDim &&
       likelihood.rows_stored() >= guess::kFromRowsPerEntry * square(double(space.dim()));
   const Index size = together ? guess::kPerSweep : 1;
+  if (together && xs.rows() > guess::kKeepRowsFromSweeps * size) likelihood.keep_rough_rows();
   std::deque<Solve> solves;
   for (Index begin = 0; begin < xs.rows(); begin += size) {
     solves.clear();

@@ -70,6 +70,7 @@ inline constexpr double kMostRho = 6;  // beyond it the certificate's e^rho asks
 inline constexpr double kMostSurprise = 8;
 inline constexpr double kRoughFloor = 1e-4;  // single precision aims no better
 inline constexpr int kMostPasses = 10, kPerSweep = 16;
+inline constexpr Index kKeepRowsFromSweeps = 8;  // then the rows stay in single precision too
 }  // namespace secant
 
 namespace barrier {
