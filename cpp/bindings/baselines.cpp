@@ -31,7 +31,7 @@ auto with_handles(Result (*make)(FamilyPtr, SpacePtr, Options...)) {
 
 }  // namespace
 
-void bind_rivals(py::module_& module) {
+void bind_baselines(py::module_& module) {
   py::class_<EllipsoidalRival, Policy, std::shared_ptr<EllipsoidalRival>>(module,
                                                                           "EllipsoidalRival")
       .def("ellipsoid", [](EllipsoidalRival& rival) {

@@ -74,7 +74,7 @@ void bind_model(py::module_& module);
 void bind_sets(py::module_& module);
 void bind_policies(py::module_& module);
 void bind_sieve(py::module_& module);
-void bind_rivals(py::module_& module);
+void bind_baselines(py::module_& module);
 void bind_serving(py::module_& module);
 void bind_kernels(py::module_& module);
 void bind_simulation(py::module_& module);

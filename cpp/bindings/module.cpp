@@ -130,7 +130,7 @@ PYBIND11_MODULE(_core, module) {
   bind_sets(module);
   bind_policies(module);
   bind_sieve(module);
-  bind_rivals(module);
+  bind_baselines(module);
   bind_serving(module);
   bind_kernels(module);
   bind_simulation(module);

@@ -64,7 +64,7 @@ std::vector<Index> Optimistic::select_top(const RowsView& arms, Index count) {
   std::vector<Index> rest(arms.rows()), chosen;
   std::iota(rest.begin(), rest.end(), 0);
   while (Index(chosen.size()) < count) {
-    chosen.push_back(table.best_of(rest));
+    chosen.push_back(table.best_of(rest, Index(chosen.size()) + 1 < count));
     rest.erase(std::lower_bound(rest.begin(), rest.end(), chosen.back()));
     poll_interrupt(10 * arms.rows());
   }

@@ -71,7 +71,7 @@ bool ScoreTable::is_below(Index i, double bar) {
   return value.upper < bar;
 }
 
-Index ScoreTable::best_of(const std::vector<Index>& entries) {
+Index ScoreTable::best_of(const std::vector<Index>& entries, bool losers_return) {
   racing_ = entries;
   const ScoreTable& table = *this;
   for (;;) {
@@ -86,12 +86,12 @@ Index ScoreTable::best_of(const std::vector<Index>& entries) {
       return table[first].lower >= table[i].upper - tolerance_ / 2;
     };
     if (std::all_of(racing_.begin() + 1, racing_.end(), matched)) return first;
-    refine_for_a_choice();
+    refine_for_a_choice(losers_return);
   }
 }
 
 // The leader's lower end must pass every rival's upper end; the one with further to go is refined.
-void ScoreTable::refine_for_a_choice() {
+void ScoreTable::refine_for_a_choice(bool losers_return) {
   const ScoreTable& table = *this;
   Index leader = racing_.front(), rival = -1;
   for (Index i : racing_) leader = estimate(i) > estimate(leader) ? i : leader;
@@ -102,12 +102,14 @@ void ScoreTable::refine_for_a_choice() {
   const bool leader_first = !is_solved(leader) && (rival < 0 || !entries_[leader].refined ||
                                                    table[leader].width() > table[rival].width());
   if (leader_first) return refine(leader);
-  const double enough = table[leader].lower - tolerance_;
+  const double enough = losers_return ? -kInfinity : table[leader].lower - tolerance_;
   if (racing_.size() > kCrowdOfRivals) {
     bool refined = false;
+    double best = -kInfinity;
     for (Index i : racing_) {
-      if (is_solved(i) || awaits_pass(i)) continue;
+      if (is_solved(i) || awaits_pass(i) || table[i].upper < best) continue;
       refine(i, enough);
+      best = std::max(best, table[i].lower - tolerance_);
       refined = true;
     }
     if (refined) return;

@@ -27,8 +27,9 @@ class ScoreTable {
   double solved(Index i);
 
   bool is_below(Index i, double bar);
-  // The first of these entries whose score is within tolerance / 2 of their best.
-  Index best_of(const std::vector<Index>& entries);
+  // The first of these entries whose score is within tolerance / 2 of their best. If the losers
+  // will be compared again, no source stops early on them.
+  Index best_of(const std::vector<Index>& entries, bool losers_return = false);
 
  private:
   struct Entry {
@@ -41,7 +42,7 @@ class ScoreTable {
   void read(Entry& entry) const;
   double estimate(Index i) const;
   bool awaits_pass(Index i) const;
-  void refine_for_a_choice();
+  void refine_for_a_choice(bool losers_return);
   void pass_with_others(Index rival, Index leader, double enough);
 
   double tolerance_ = 0;

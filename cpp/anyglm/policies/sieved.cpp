@@ -78,7 +78,8 @@ std::vector<Index> Sieved::select_top(const RowsView& arms, Index count) {
   ScoreTable small;
   small.reset(tolerance(), [&](Index i) { return small_.score(row_of(arms, i)); });
   small.add(small_.scores(arms), arms.rows());
-  return sieve(arms).choose_several([&](const auto& among) { return small.best_of(among); }, count);
+  return sieve(arms).choose_several([&](const auto& among) { return small.best_of(among, true); },
+                                    count);
 }
 
 }  // namespace anyglm
