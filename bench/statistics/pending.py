@@ -50,7 +50,7 @@ PROBLEMS = {
 
 def largest_share(make, learned, count_pending, seed):
     policy = make(FAMILY, ag.Ball(5, RADIUS))
-    policy.update(AXES, np.random.default_rng(seed).binomial(learned, 0.3, 5), exposure=learned)
+    policy.update(np.tile(AXES, (learned, 1)), np.random.default_rng(seed).random(5 * learned) < 0.3)
     feedback = ag.DelayedFeedback(policy, 600, count_pending=count_pending)
     return np.bincount([feedback.select(AXES).arm for _ in range(5000)]).max() / 5000
 
@@ -59,7 +59,7 @@ def spread_table(runs):
     print("The largest share of 5,000 pending decisions, among five arms of mean 0.3\n")
     print("| policy | rows learned an arm | not counted | counted |\n|---|--:|--:|--:|")
     for make in (ag.OFUMix, ag.SievedMix):
-        for learned in (0, 1000):
+        for learned in (0, 100, 1000):
             seeds = range(min(runs, 5) if learned else 1)
             counted = np.mean([largest_share(make, learned, True, seed) for seed in seeds])
             plain = largest_share(make, learned, False, 0)
