@@ -50,7 +50,9 @@ PROBLEMS = {
 
 def largest_share(make, learned, count_pending, seed):
     policy = make(FAMILY, ag.Ball(5, RADIUS))
-    policy.update(np.tile(AXES, (learned, 1)), np.random.default_rng(seed).random(5 * learned) < 0.3)
+    policy.update(
+        np.tile(AXES, (learned, 1)), np.random.default_rng(seed).random(5 * learned) < 0.3
+    )
     feedback = ag.DelayedFeedback(policy, 600, count_pending=count_pending)
     return np.bincount([feedback.select(AXES).arm for _ in range(5000)]).max() / 5000
 

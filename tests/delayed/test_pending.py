@@ -52,8 +52,16 @@ def test_no_waiting_user_goes_to_an_arm_that_the_sieve_drops():
     np.testing.assert_allclose(found, [1 / 3, 1 / 3, 1 / 3, 0, 0], atol=0.01)
 
 
-def narrowed(family, radius, learned, pending, arms, scores):
-    """The rule, from a fit by SciPy. Rows are (x, w, r)."""
+def test_a_lucky_start_does_not_take_every_waiting_user():
+    for make in (ag.OFUMix, ag.SievedMix):
+        policy = make(FAMILY, SPACE)
+        policy.update(AXES, [3, 3, 3, 3, 4], exposure=10)
+        found = shares(ag.DelayedFeedback(policy, 60, count_pending=True), AXES, 2000)
+        assert found.argmax() == 4 and found.min() > 0.12
+
+
+def fits_and_errors(family, radius, learned, pending, arms):
+    """Each arm's fit by SciPy, its standard error and rho. Rows are (x, w, r)."""
     x, w, r = learned
     ridge = arms.shape[1] / radius**2
 
@@ -69,7 +77,14 @@ def narrowed(family, radius, learned, pending, arms, scores):
         return np.sum(arms * np.linalg.solve(matrix, arms.T).T, axis=1)
 
     rho = np.sqrt(variances(np.vstack([x, pending[0]]), np.append(w, pending[1])) / variances(x, w))
-    return np.minimum(scores, arms @ fit + rho * (scores - arms @ fit))
+    return arms @ fit, np.sqrt(variances(x, w)), rho
+
+
+def narrowed(fit, error, rho, scores):
+    contends = fit + 3 * error >= fit.max()
+    kept = (rho * error / ((fit + error).max() - fit))[contends].max()
+    lead = np.where(contends, rho, kept * rho) * (scores - fit)
+    return np.where(scores < fit, kept * scores, kept * fit + lead)
 
 
 @pytest.mark.parametrize("make", [ag.OFUMix, ag.OFUGLBe, ag.SievedMix])
@@ -83,7 +98,7 @@ def test_each_choice_is_the_best_of_the_narrowed_scores(make, family):
         arm, ticket = feedback.select(arms, exposure=exposure)
         table, done = np.reshape(rows, (-1, 5)), feedback.released
         parts = [(part[:, :3], part[:, 3], part[:, 4]) for part in (table[:done], table[done:])]
-        expected = narrowed(family, 3.0, *parts, arms, policy.scores(arms))
+        expected = narrowed(*fits_and_errors(family, 3.0, *parts, arms), policy.scores(arms))
         assert expected[arm] >= expected.max() - 0.02  # the anchor may lag the fit
         differing += arm != policy.select(arms)
         reward = rng.binomial(exposure, 0.5 + 0.7 * arms[arm, 0])
@@ -102,10 +117,11 @@ def test_each_action_is_narrowed_by_its_own_rows():
         context = rng.uniform(-1, 1, (1, 2))
         action, ticket = feedback.select(context[0])
         table, done, expected = np.reshape(rows, (-1, 5)), feedback.released, []
-        for k, score in enumerate(policy.scores(context[0])):
+        for k in range(policy.actions):
             own = [part[part[:, 4] == k] for part in (table[:done], table[done:])]
             parts = [(part[:, :2], part[:, 2], part[:, 3]) for part in own]
-            expected.append(narrowed(FAMILY, 3.0, *parts, context, score)[0])
+            expected.append(fits_and_errors(FAMILY, 3.0, *parts, context))
+        expected = narrowed(*np.hstack(expected), policy.scores(context[0]))
         assert expected[action] >= max(expected) - 0.02
         reward = rng.random() < 0.5 + 0.4 * context[0, action % 2]
         feedback.report(ticket, reward)

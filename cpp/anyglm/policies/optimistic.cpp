@@ -61,14 +61,7 @@ std::vector<Index> Optimistic::select_top(const RowsView& arms, Index count) {
   ScoreTable table;
   table.reset(tolerance(), [&](Index i) { return score(row_of(arms, i)); });
   table.add(std::move(source), arms.rows());
-  std::vector<Index> rest(arms.rows()), chosen;
-  std::iota(rest.begin(), rest.end(), 0);
-  while (Index(chosen.size()) < count) {
-    chosen.push_back(table.best_of(rest, Index(chosen.size()) + 1 < count));
-    rest.erase(std::lower_bound(rest.begin(), rest.end(), chosen.back()));
-    poll_interrupt(10 * arms.rows());
-  }
-  return chosen;
+  return table.best_several(count);
 }
 
 std::vector<Index> Optimistic::select_one_by_one(const RowsView& arms, Index count) {

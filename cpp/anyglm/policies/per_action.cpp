@@ -12,11 +12,6 @@ RowsView some_rows(const RowsView& rows, Index first, Index count) {
   return {rows.data() + first * rows.cols(), count, rows.cols()};
 }
 
-Optimistic* optimist_of(Policy& policy) {
-  if (auto* sieved = dynamic_cast<Sieved*>(&policy)) return &sieved->optimist();
-  return dynamic_cast<Optimistic*>(&policy);
-}
-
 }  // namespace
 
 PerAction::PerAction(FamilyPtr family, std::vector<std::shared_ptr<Policy>> members)
@@ -121,13 +116,7 @@ std::vector<Index> PerAction::choose_lazily(const RowsView& arms, Index count) {
                                       count);
   }
   tabulate_ends(ranking_, arms, 1);
-  std::vector<Index> left(actions()), chosen;
-  std::iota(left.begin(), left.end(), 0);
-  while (Index(chosen.size()) < count) {
-    chosen.push_back(ranking_.best_of(left));
-    left.erase(std::find(left.begin(), left.end(), chosen.back()));
-  }
-  return chosen;
+  return ranking_.best_several(count);
 }
 
 Index PerAction::select(const RowsView& arms) { return select_top(arms, 1).front(); }

@@ -1,6 +1,7 @@
 #include "anyglm/policies/score_table.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "anyglm/common/interrupt.hpp"
 #include "anyglm/lazy/race.hpp"
@@ -88,6 +89,17 @@ Index ScoreTable::best_of(const std::vector<Index>& entries, bool losers_return)
     if (std::all_of(racing_.begin() + 1, racing_.end(), matched)) return first;
     refine_for_a_choice(losers_return);
   }
+}
+
+std::vector<Index> ScoreTable::best_several(Index count) {
+  std::vector<Index> rest(entries_.size()), chosen;
+  std::iota(rest.begin(), rest.end(), 0);
+  while (Index(chosen.size()) < count) {
+    chosen.push_back(best_of(rest, Index(chosen.size()) + 1 < count));
+    rest.erase(std::lower_bound(rest.begin(), rest.end(), chosen.back()));
+    poll_interrupt(10 * Index(rest.size()));
+  }
+  return chosen;
 }
 
 // The leader's lower end must pass every rival's upper end; the one with further to go is refined.

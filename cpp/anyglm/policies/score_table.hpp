@@ -31,6 +31,9 @@ class ScoreTable {
   // will be compared again, no source stops early on them.
   Index best_of(const std::vector<Index>& entries, bool losers_return = false);
 
+  // Each is the best of all the entries that the earlier ones left.
+  std::vector<Index> best_several(Index count);
+
  private:
   struct Entry {
     Bracket value;

@@ -24,6 +24,11 @@ void both_directions(const RowsView& arms, RowMatrix& directions) {
   }
 }
 
+Optimistic* optimist_of(Policy& policy) {
+  if (auto* sieved = dynamic_cast<Sieved*>(&policy)) return &sieved->optimist();
+  return dynamic_cast<Optimistic*>(&policy);
+}
+
 Sieved::Sieved(std::shared_ptr<ConfidenceSet> set, double alpha, double optimism)
     : optimistic_(std::move(set)), alpha_(alpha), small_(optimistic_.set(), optimism) {
   if (!(alpha > 0 && alpha <= 1)) fail("alpha must be above 0 and at most 1, got ", alpha);

@@ -48,4 +48,7 @@ class Sieved final : public Policy {
 // Rows 2 i and 2 i + 1 become arm i and its negative.
 void both_directions(const RowsView& arms, RowMatrix& directions);
 
+// The policy itself if it is optimistic, the one inside a sieved policy, or null.
+Optimistic* optimist_of(Policy& policy);
+
 }  // namespace anyglm

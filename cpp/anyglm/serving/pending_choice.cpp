@@ -1,7 +1,5 @@
 #include "anyglm/serving/pending_choice.hpp"
 
-#include <numeric>
-
 #include "anyglm/common/errors.hpp"
 
 namespace anyglm {
@@ -27,8 +25,7 @@ class NarrowedScores final : public LazyScores {
 };
 
 Optimistic& optimist_within(Policy& policy) {
-  if (auto* sieved = dynamic_cast<Sieved*>(&policy)) return sieved->optimist();
-  if (auto* optimist = dynamic_cast<Optimistic*>(&policy)) return *optimist;
+  if (Optimistic* optimist = optimist_of(policy)) return *optimist;
   fail("the policy has no widths to narrow");
 }
 
@@ -98,15 +95,15 @@ void PendingChoice::tabulate(const RowsView& arms, bool sieving) {
     }
     return narrowings_[i](score);
   });
-  narrowings_.assign(arms.rows(), {0, 1});
+  narrowings_.clear();
+  for (Index i = 0; i < arms.rows(); ++i) {
+    PendingRows& pending = parts_[i / each].pending;
+    if (i % each == 0) pending.refresh();
+    narrowings_.push_back(pending.narrowing(row_of(arms, i)));
+  }
+  shrink_gaps(narrowings_);
   for (Index first = 0; first < arms.rows(); first += each) {
     Part& part = parts_[first / each];
-    if (!part.pending.empty()) {
-      part.pending.refresh();
-      for (Index i = first; i < first + each; ++i) {
-        narrowings_[i] = part.pending.narrowing(row_of(arms, i));
-      }
-    }
     ConfidenceSet& set = part.optimist.set();
     std::unique_ptr<LazyScores> scores;
     if (sieving) {
@@ -135,13 +132,7 @@ std::vector<Index> PendingChoice::choose(const RowsView& offered, Index count) {
     return sieve.choose_several([&](const auto& among) { return ranking_.best_of(among); }, count);
   }
   tabulate(arms, false);
-  std::vector<Index> left(arms.rows()), chosen;
-  std::iota(left.begin(), left.end(), 0);
-  while (Index(chosen.size()) < count) {
-    chosen.push_back(ranking_.best_of(left));
-    left.erase(std::find(left.begin(), left.end(), chosen.back()));
-  }
-  return chosen;
+  return ranking_.best_several(count);
 }
 
 const char* PendingChoice::take_warning() {

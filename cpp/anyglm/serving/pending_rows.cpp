@@ -6,6 +6,10 @@
 namespace anyglm {
 namespace {
 
+// In standard errors: how far below the best fit an arm may still be the best, and the width by
+// which the arms' shares are set.
+constexpr double kContendingErrors = 3, kBarErrors = 1;
+
 // The fit is one Newton step from the anchor. Up to this change of a predictor it is right to about
 // half the square, and the Hessians to that share.
 constexpr double kMostAnchorDrift = 0.05;
@@ -124,11 +128,30 @@ void PendingRows::refresh() {
 }
 
 Narrowing PendingRows::narrowing(const VectorView& x) {
-  const double rho = std::sqrt(with_pending_.leverage(x) / learned_.leverage(x));
-  const double fit = x.dot(fit_);
-  // A zero arm has no width to narrow, and a fit that overflows gives no direction.
-  if (!(rho < 1 && std::isfinite(fit))) return {0, 1};
-  return {fit, std::max(rho, kLeastRho)};
+  const double variance = learned_.leverage(x), fit = x.dot(fit_);
+  if (!(variance < kInfinity && std::isfinite(fit))) return {0, 1};
+  const double rho = rows_.empty() ? 1 : std::sqrt(with_pending_.leverage(x) / variance);
+  return {fit, rho < 1 ? std::max(rho, kLeastRho) : 1, std::sqrt(variance)};
+}
+
+void shrink_gaps(std::vector<Narrowing>& arms) {
+  double best_fit = -kInfinity, bar = -kInfinity, kept = kLeastRho;
+  for (const Narrowing& arm : arms) {
+    best_fit = std::max(best_fit, arm.fit);
+    bar = std::max(bar, arm.fit + kBarErrors * arm.error);
+  }
+  const auto contends = [&](const Narrowing& arm) {
+    return arm.fit + kContendingErrors * arm.error >= best_fit;
+  };
+  for (const Narrowing& arm : arms) {
+    if (!contends(arm)) continue;
+    const double reach = bar > arm.fit ? kBarErrors * arm.error / (bar - arm.fit) : 1;
+    kept = std::max(kept, arm.rho * std::min(reach, 1.0));
+  }
+  for (Narrowing& arm : arms) {
+    if (!contends(arm)) arm.rho *= kept;
+    arm.kept = kept;
+  }
 }
 
 }  // namespace anyglm

@@ -16,13 +16,24 @@
 
 namespace anyglm {
 
-// Keeps the share rho of a score's lead over the fit. It rises with the score, and no faster.
+// Keeps the share rho of a score's lead over the fit, and the share `kept` of the fit itself. It
+// rises with the score, and no faster.
 struct Narrowing {
   double fit, rho;
+  double error = 0;  // the standard error of the fit, from the learned rows
+  double kept = 1;
 
-  double operator()(double score) const { return std::min(score, fit + rho * (score - fit)); }
-  double inverse(double value) const { return std::max(value, fit + (value - fit) / rho); }
+  double operator()(double score) const {
+    return score < fit ? kept * score : kept * fit + rho * (score - fit);
+  }
+  double inverse(double value) const {
+    return value < kept * fit ? value / kept : fit + (value - kept * fit) / rho;
+  }
 };
+
+// Narrowing alone would end in greedy play on a fit that the pending rows have not improved. So
+// the gaps between the fits shrink with the widths of the arms that may be the best.
+void shrink_gaps(std::vector<Narrowing>& arms);
 
 // No method takes the set's lock.
 class PendingRows {
