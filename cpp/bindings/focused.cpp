@@ -21,6 +21,8 @@ void bind_focused(py::module_& module) {
       .def("prior_scale", &Focus::prior_scale)
       .def("rows_seen", [](Focus& self) { return locked(self, [&] { return self.rows_seen(); }); })
       .def("is_empty", [](Focus& self) { return locked(self, [&] { return self.is_empty(); }); })
+      .def("is_frequency_table",
+           [](Focus& self) { return locked(self, [&] { return self.is_frequency_table(); }); })
       .def("estimate",
            [](Focus& self, Index which) {
              return locked(self, [&] { return self.estimate(which); });

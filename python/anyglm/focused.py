@@ -1,5 +1,6 @@
 """An exact interval for one effect, which does not pay for the other coefficients."""
 
+import warnings
 from typing import Literal
 
 from numpy.typing import ArrayLike
@@ -7,8 +8,19 @@ from numpy.typing import ArrayLike
 from anyglm import _core
 from anyglm._support.arguments import FloatArray, as_float, expect, frozen_copy
 from anyglm._support.wrapper import Learner
+from anyglm.errors import GuaranteeWarning
 from anyglm.families import Family
 from anyglm.spaces import Space
+
+FREQUENCY_TABLE = (
+    "Each row holds only successes or only failures, as in a table of frequencies, so its trials "
+    "depend on its response and the focused intervals are not guaranteed. Give one row for each "
+    "cell, with its successes and its trials."
+)
+_CONTRADICTED = (
+    "The bet rules out the estimate itself, so the focused interval is not guaranteed. The rows "
+    "are not in their order of arrival, or the model is wrong, or the space is too small."
+)
 
 
 class FocusedInterval(Learner[_core.FocusedIntervals]):
@@ -105,7 +117,7 @@ class FocusedInterval(Learner[_core.FocusedIntervals]):
 
         `exposure` is each row's trials or exposure, and r the total over it. If any row is invalid,
         none is added. Keep the order of time: rows sorted by arm make a wide interval, and rows
-        sorted by response an invalid one.
+        sorted or grouped by their response an invalid one.
         """
         self._column_order.update(self._native.update, X, r, exposure)
 
@@ -115,7 +127,7 @@ class FocusedInterval(Learner[_core.FocusedIntervals]):
         Raises:
             EmptySetError: the data reject every parameter in the space.
         """
-        return self._native.ends(0)[1:3]
+        return self._checked_ends()
 
     def p_value(
         self,
@@ -127,4 +139,16 @@ class FocusedInterval(Learner[_core.FocusedIntervals]):
         It is at most delta exactly when `value` is outside the interval. "greater" tests the null
         of at most `value`, and "less" that of at least `value`.
         """
-        return self._native.p_value(0, as_float("value", value), str(alternative))
+        found = self._native.p_value(0, as_float("value", value), str(alternative))
+        self._checked_ends()
+        return found
+
+    def _checked_ends(self) -> tuple[float, float]:
+        estimate, lower, upper, lower_by_space, upper_by_space, _ = self._native.ends(0)
+        if self.family._facts.bounded and self._native.is_frequency_table():
+            warnings.warn(FREQUENCY_TABLE, GuaranteeWarning, stacklevel=3)
+        elif (lower >= estimate and not lower_by_space) or (
+            upper <= estimate and not upper_by_space
+        ):
+            warnings.warn(_CONTRADICTED, GuaranteeWarning, stacklevel=3)
+        return lower, upper

@@ -336,3 +336,17 @@ def test_names_stay_text_in_the_summary_and_the_plot():
     axes.figure.draw_without_rendering()
     assert axes.lines[0].get_ydata() == pytest.approx([0.5])
     assert any("<b>" in label.get_text() for label in axes.get_xticklabels())
+
+
+@pytest.mark.parametrize(
+    "text", ["2024-01-01 00:00:00", "2024-01-01T00:00:00", "2024-01-01T10:30:00"]
+)
+def test_a_time_as_text_is_the_same_block_as_that_time(text):
+    test = new_experiment().update(DAY | {"day": [text] * 2}, trials="views", block="day")
+    with pytest.raises(ValueError, match="added before"):
+        test.update(DAY | {"day": pd.to_datetime([text] * 2)}, trials="views", block="day")
+
+
+def test_rates_in_place_of_totals_are_pointed_out():
+    with pytest.warns(ag.GuaranteeWarning, match="looks like a rate"):
+        new_experiment().update(DAY | {"clicks": [0.04, 0.08]}, trials="views")

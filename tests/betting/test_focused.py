@@ -242,3 +242,22 @@ def test_threads_lose_no_row():
     assert (
         focus.interval() == fitted(ag.Bernoulli(), np.tile(X, (24, 1)), np.tile(r, 24)).interval()
     )
+
+
+def test_a_table_of_frequencies_is_pointed_out():
+    X, trials = [[1, 0], [1, 0], [1, 1], [1, 1]], [7310, 2690, 7300, 2700]
+    focus = fitted(ag.Bernoulli(), X, [0, 2690, 0, 2700], exposure=trials)
+    for ask in (focus.interval, focus.p_value):
+        with pytest.warns(ag.GuaranteeWarning, match="table of frequencies"):
+            ask()
+
+
+@pytest.mark.filterwarnings("error")
+def test_rows_sorted_by_response_are_pointed_out_and_no_others():
+    for seed in range(20):
+        X, r, _ = treatment_beside_covariates(ag.Bernoulli(), 3, 2000, -1.0, seed)
+        fitted(ag.Bernoulli(), X, r).interval()
+    fitted(ag.Bernoulli(), [[1, 0], [1, 1]], [0, 500], exposure=500, bound=30).interval()
+    order = np.lexsort([X[:, 1], r])
+    with pytest.warns(ag.GuaranteeWarning, match="order of arrival"):
+        fitted(ag.Bernoulli(), X[order], r[order]).interval()

@@ -112,3 +112,10 @@ def test_the_command(rows, tmp_path, capsys):
         wanted = alone(rows, np.eye(5)[1]).interval()
         assert (found["lower"], found["upper"]) == pytest.approx(wanted)
     assert report["method"] == "focused"
+
+
+def test_a_table_of_frequencies_is_pointed_out():
+    table = {"arm": list("AABB"), "y": [0, 2690, 0, 2700], "n": [7310, 2690, 7300, 2700]}
+    model = new_model(formula="y ~ arm").update(table, trials="n")
+    with pytest.warns(ag.GuaranteeWarning, match="table of frequencies"):
+        assert "order" in model.contrast("B", "A", method="focused").doubts

@@ -139,6 +139,17 @@ bool FocusedIntervals::is_empty() {
   return joint_.fit().least_loss.lower > joint_.fit().point.loss + joint_.squared_radius();
 }
 
+// Of such rows the loss is minus the log of their chance, and they have 2^n patterns.
+bool FocusedIntervals::is_frequency_table() {
+  const Batch rows = rows_.between(0, rows_.size());
+  for (Index i = 0; i < rows.size(); ++i) {
+    if (rows.r(i) != 0 && rows.r(i) != rows.w(i)) return false;
+  }
+  settle();
+  return joint_.fit().least_loss.lower >
+         double(rows.size()) * std::log(2.0) - std::log(tuning::kFalseTableAlarm);
+}
+
 const std::vector<double>& FocusedIntervals::weights(Index which) {
   settle();
   return bets_.at(which).weights();

@@ -1,5 +1,6 @@
 """The blocks of a table: their labels, and their order in time."""
 
+import re
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,6 +11,8 @@ from anyglm.regression.columns import Columns
 from anyglm.regression.levels import as_level
 
 Label: TypeAlias = str | int | float
+
+_TIME = re.compile(r"(\d{4}-\d\d-\d\d)[ T](\d\d:\d\d:\d\d.*)")
 
 
 def read_blocks(columns: Columns, name: str) -> tuple[list[Label], NDArray[np.intp]]:
@@ -37,4 +40,7 @@ def _label(cell: Any) -> Label:
     level = as_level(cell)
     if isinstance(level, float) and level.is_integer():
         return int(level)
-    return level if isinstance(level, int | float) else str(level)
+    if isinstance(level, int | float):
+        return level
+    time = _TIME.fullmatch(str(level))
+    return f"{time[1]} {time[2]}".removesuffix(" 00:00:00") if time else str(level)

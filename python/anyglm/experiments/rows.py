@@ -1,12 +1,15 @@
 """An experiment's responses and covariates, checked by row."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from anyglm._support.arguments import FloatArray
 from anyglm._support.messages import quote
+from anyglm.errors import GuaranteeWarning
 from anyglm.regression.columns import Columns, Level
+from anyglm.regression.slips import are_mostly_fractions
 
 _MOST_UNITS = 2.0**53  # whole numbers are exact up to here
 _LARGEST_COVARIATE = 1e30
@@ -39,6 +42,13 @@ def read_responses(
         )
 
     columns.refuse((totals < units * (low - slack)) | (totals > units * (high + slack)), cause)
+    if high >= 1 and are_mostly_fractions(totals, units):
+        warnings.warn(
+            f"the response {quote(response)} looks like a rate, but beside {quote(trials)} it must "
+            "be the total over them: multiply the two",
+            GuaranteeWarning,
+            stacklevel=3,
+        )
     return totals, units
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from anyglm._support.arguments import FloatArray
 from anyglm._support.messages import quote
+from anyglm.focused import FREQUENCY_TABLE
 from anyglm.regression.dispersion import overdispersion, unequal_variances
 from anyglm.regression.fitted import Fitted
 from anyglm.regression.intervals import Intervals
@@ -57,7 +58,10 @@ def drift(kind: str) -> Doubt:
 
 def doubts_of_order(fitted: Fitted) -> Iterator[Doubt]:
     """A bet's weights come from the earlier rows, so these must not foretell a row's noise."""
-    if looks_sorted(fitted):
+    current = (each for each in fitted.bets.values() if each.rows_seen() == fitted.set.n)
+    if fitted.facts.bounded and any(each.is_frequency_table() for each in current):
+        yield Doubt("order", FREQUENCY_TABLE, only="focused")
+    elif looks_sorted(fitted):
         yield Doubt(
             "order",
             "Neighbouring rows err alike, as when rows are sorted by their response, so the "

@@ -186,7 +186,8 @@ class AnytimeGLM:
 
         Args:
             method: "exact" covers all terms at once. "focused" is exact for each term on its own,
-                and with many rows is about twice Wald's width however many terms there are.
+                and with many rows is about twice Wald's width however many terms there are; it
+                needs the rows in their order of arrival.
                 "asymptotic" is approximate, for each term on its own, and not for adaptive
                 assignment; a term with too few events stays exact.
             details: Add `p_value` and the flags of a `Contrast`; for the asymptotic method, also

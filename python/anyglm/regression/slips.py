@@ -12,6 +12,13 @@ _LEAST_FREEDOM = 5
 _LEAST_ORDER_SCORE = 5
 
 
+def are_mostly_fractions(totals: FloatArray, units: FloatArray) -> bool:
+    """Whether most of the nonzero totals over several units lie between 0 and 1."""
+    several = (units != 1) & (totals != 0)
+    fractions = (totals > 0) & (totals < 1) & (units > 2)
+    return bool(several.any() and fractions[several].mean() >= 0.5)
+
+
 def looks_like_rates(fitted: Fitted) -> bool:
     """Whether the responses seem to be for one trial or unit of exposure, and not totals."""
     rows, counts = fitted.rows, fitted.facts.counts
@@ -19,7 +26,7 @@ def looks_like_rates(fitted: Fitted) -> bool:
     response, exposure = rows.response[several], rows.exposure[several]
     if not len(response):
         return False
-    if counts and np.mean((response < 1) & (exposure > 2)) >= 0.5:
+    if counts and are_mostly_fractions(response, exposure):
         return True
     # Percentages and means: fractions that stay put while the exposure varies. A tie is half a win.
     fractional = np.mean(response % (0.5 if counts else 1) != 0) >= 0.5
