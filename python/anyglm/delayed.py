@@ -46,8 +46,8 @@ class Decision(_ArmAndTicket):
 
     Attributes:
         probability: the chance that this arm was the choice, to be logged for `policy_value`. It
-            is exact for `Exploring`, 1 for a built-in policy that draws nothing at random, and
-            otherwise None. It is no part of the tuple.
+            is exact for `Exploring`, given any draw of the policy inside it; 1 for a built-in
+            policy that draws nothing at random; and otherwise None. It is no part of the tuple.
 
     >>> arm, ticket = decision = Decision(3, "0-0000000000000000", probability=0.25)
     >>> decision.probability
@@ -194,7 +194,7 @@ class DelayedFeedback:
         """
         if is_sparse(x):
             x = self._column_order.vector("x", x)
-        shape, actions = as_array("x", x).shape, action_count(self._policy)
+        shape, actions = self._column_order.array("x", x).shape, action_count(self._policy)
         if len(shape) != 1:
             raise ValueError(f"x must have shape (d,), got {shape}")
         if actions is None and action is not None:
@@ -280,7 +280,8 @@ class DelayedFeedback:
         held: dict[str, tuple[int, float | None]] = {}
         try:
             with self._lock:
-                given = self._column_order.array(name, arms)
+                order = self._column_order
+                given = order.requests(arms) if many else order.array(name, arms)
                 if name == "arms":
                     self._check_shape(given.shape, many)
                 self.release()

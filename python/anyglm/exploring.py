@@ -106,7 +106,7 @@ class Exploring(Policy[Any]):
 
     def select_many(self, arms: ArrayLike) -> NDArray[np.intp]:
         """`select` for each of B requests: shape (B, K, d) gives (B,)."""
-        requests = self._column_order.array("arms", arms)
+        requests = self._column_order.requests(arms)
         actions = self.actions
         if requests.ndim != 3 and (actions is None or requests.ndim != 2):
             raise ValueError(f"arms must have shape (B, K, d), got {requests.shape}")

@@ -187,6 +187,8 @@ def _check_pattern(policy: Any) -> None:
     if not isinstance(policy, Policy):
         raise TypeError(f"policy must be a built-in policy such as SievedMix(...), got {policy!r}")
     name = type(policy).__name__
+    if isinstance(policy, PerAction):
+        raise TypeError("the policy is a PerAction already: use its add_action for more actions")
     if isinstance(policy._native, _core.KernelPolicy):
         raise TypeError(
             f"PerAction does not take {name} on a kernel: make the action a column of the input, "

@@ -100,7 +100,7 @@ class Policy(Learner[NativePolicy]):
         >>> policy.select_many([[[1, 0], [0, 0.5]], [[0.5, 0], [0, 1]]])
         array([0, 1])
         """
-        choices = self._native.select_many(self._column_order.array("arms", arms))
+        choices = self._native.select_many(self._column_order.requests(arms))
         return np.array(choices, dtype=np.intp)
 
     def select_top(self, arms: ArrayLike, k: int) -> NDArray[np.intp]:

@@ -27,6 +27,7 @@ from numpy.typing import NDArray
 
 from anyglm import _core
 from anyglm._support.arguments import FloatArray, as_array, as_count, as_float
+from anyglm._support.column_order import ColumnOrder
 from anyglm._support.messages import quote, quote_all
 from anyglm._support.pair_choice import Gain, Spread, best_pair
 from anyglm.confidence_set import ConfidenceSet
@@ -187,7 +188,7 @@ def _items_for(confidence_set: ConfidenceSet[Any] | KernelSet, items: Any) -> "_
         raise TypeError(
             f"confidence_set must be a set such as MixtureSet(...), got {confidence_set!r}"
         )
-    table, dim = _Items(items), confidence_set.space.dim
+    table, dim = _Items(items, confidence_set._column_order), confidence_set.space.dim
     if table.features.shape[1] != dim:
         raise ValueError(
             f"the items have {table.features.shape[1]} features, but the set has dimension {dim}"
@@ -206,9 +207,7 @@ def _inputs_for(kernel_set: KernelSet, items: Any) -> "_Items":
                 f"an array of shape (K, {width})"
             )
         items = {value: [value] for value in np.asarray(items).tolist()}
-    table = _Items(items)
-    if hasattr(items, "columns"):
-        table.features = kernel_set._column_order.array("items", items)
+    table = _Items(items, kernel_set._column_order)
     if table.features.shape[1] != width:
         raise ValueError(
             f"the items have {table.features.shape[1]} columns, but the set's points have {width}"
@@ -219,14 +218,17 @@ def _inputs_for(kernel_set: KernelSet, items: Any) -> "_Items":
 class _Items:
     """Names with their features, shape (K, d)."""
 
-    def __init__(self, items: Any) -> None:
+    def __init__(self, items: Any, order: ColumnOrder | None = None) -> None:
+        order = order or ColumnOrder()
         if isinstance(items, str) or not isinstance(items, Iterable):
             raise TypeError(f"items must be a list of names, a mapping or an array, got {items!r}")
         given: Any = items
         if isinstance(given, Mapping):
-            self.names, self.features = list(given), as_array("items", list(given.values()))
+            rows = [order.array("items", x) if hasattr(x, "iloc") else x for x in given.values()]
+            self.names, self.features = list(given), as_array("items", rows)
         elif hasattr(given, "columns"):
-            self.names, self.features = list(given.index), as_array("items", given)
+            self.features = order.array("items", given)
+            self.names = list(given.index if hasattr(given, "iloc") else range(len(self.features)))
         elif isinstance(given, set | frozenset):
             raise TypeError("items must have an order, which a set lacks: use sorted(items)")
         elif getattr(given, "ndim", 1) != 1 or np.ndim(next(iter(given := list(given)), 0)):

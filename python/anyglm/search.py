@@ -74,12 +74,17 @@ class BestArmSearch(Policy[_core.BestArmSearch]):
 
     @property
     def confidence_set(self) -> ConfidenceSet[Any]:
-        """The set that the search stops on. A `PerAction` has its sets in `policies`."""
+        """The set that the search stops on. With a `PerAction`, see `per_action`."""
         if isinstance(self._learner, PerAction):
             raise AttributeError(
-                "each action has its own confidence_set, in the PerAction's policies"
+                "each action has its own confidence_set, in the search's per_action.policies"
             )
         return self._learner
+
+    @property
+    def per_action(self) -> PerAction | None:
+        """The `PerAction` that the search was given; None for a set."""
+        return self._learner if isinstance(self._learner, PerAction) else None
 
     @property
     def family(self) -> Family:

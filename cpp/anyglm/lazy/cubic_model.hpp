@@ -6,9 +6,8 @@
 //
 // the logistic and exponential terms satisfy, for the factors in cubic_factors.hpp,
 //
-//   L(c + y) <= P(y) + a0(rho) E[y^4] + a1(rho) G[y^4]                        if rho <= 3.5,
-//   L(c + D) >= P(y) + P'(y).(D - y) - b0(rho) E[y^4] - b1(rho) G[y^4]        for all D, if rho
-//   <= 2.
+//   L(c + y) <= P(y) + a0(rho) E[y^4] + a1(rho) G[y^4]                    if rho <= 3.5,
+//   L(c + D) >= P(y) + P'(y).(D - y) - b0(rho) E[y^4] - b1(rho) G[y^4]    if rho <= 2, for all D.
 //
 // As rho falls both tend to the term of fourth order, (2 G - E) / 48. docs/theory/brackets.md has
 // the proof. Where E and G would cost too much, E + G <= rho^2 H[y^2] stands in for them. The

@@ -58,6 +58,12 @@ class ColumnOrder:
             )
         return array
 
+    def requests(self, values: Any) -> FloatArray:
+        """The `arms` of several choices. Each of a list may be a table or a sparse matrix."""
+        if type(values) in (list, tuple) and any(type(each) not in _PLAIN for each in values):
+            values = [self.array("arms", each) for each in values]
+        return self.array("arms", values)
+
     def vector(self, name: str, values: ArrayLike) -> FloatArray:
         """`array`, where shape (d,) is wanted. A sparse matrix gives its rows as (1, d)."""
         array = self.array(name, values)

@@ -35,6 +35,10 @@ class _Inputs(ColumnOrder):
         is_several = name == "arms" or (name in ("X", "against") and array.size != 1)
         return array.reshape(-1, 1) if is_several else array.reshape(-1)
 
+    def requests(self, values: Any) -> FloatArray:
+        array = super().requests(values)
+        return array[..., None] if self._width == 1 and np.ndim(values) == 2 else array
+
     def update(
         self, native_update: Callable[..., None], x: Any, r: ArrayLike, exposure: ArrayLike | None
     ) -> None:

@@ -34,6 +34,8 @@ class Episode:
                 f"the environment's offer must return (arms, means), got a {type(offered).__name__}"
             )
         arms, means = as_array("arms", offered[0]), as_array("means", offered[1])
+        if arms.ndim == 1 and arms.shape == means.shape:
+            arms = arms[:, None]
         if arms.ndim != 2 or not arms.size or means.shape != arms.shape[:1]:
             raise ValueError(
                 f"in round {round} the environment offered arms of shape {arms.shape} and means of "
