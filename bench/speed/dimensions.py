@@ -14,14 +14,17 @@ from typing import Any
 import numpy as np
 
 OURS = ["OFUMix", "OFUGLB"]
+FAMILIES = {"Bernoulli": (), "Poisson": (), "NegativeBinomial": (5.0,), "Gamma": (2.0,)}
 SHORT, LONG = 4000, 10**6
 
 
 def round_seconds(policy: str, dim: int, horizon: int, kind: str, runs: range) -> float:
-    """With 20 arms, which are fresh unless `kind` is "fixed". The environment is included."""
+    """With 20 arms and the environment. `kind` is empty, "fixed" for fixed arms, or a family."""
     import anyglm as ag
 
-    family, radius = (ag.Poisson(), 3.0) if kind == "Poisson" else (ag.Bernoulli(), 6.0)
+    family, radius = ag.Bernoulli(), 6.0
+    if kind in FAMILIES:
+        family, radius = getattr(ag, kind)(*FAMILIES[kind]), 3.0
     make = getattr(ag, policy, None) or getattr(ag.baselines, policy)
     start = time.thread_time()
     for repeat in runs:
@@ -74,6 +77,17 @@ def flat(_: Any, new: Any) -> None:
             short = (before + after) / 2
             cells.append(f"{long:.1f} and {short:.1f}: {long / short:.2f}")
         print(f"| d = {dim} |", " | ".join(cells), "|", flush=True)
+
+
+def families(_: Any, new: Any) -> None:
+    print("| µs a round, S = 3 |", " | ".join(FAMILIES), "|\n|---|" + "--:|" * len(FAMILIES))
+    for dim in 2, 10:
+        for name in OURS:
+            works = [
+                (round_seconds, name, dim, SHORT, k, enough_runs(dim, SHORT)) for k in FAMILIES
+            ]
+            cells = (beside(None, new, work, 1e6) for work in works)
+            print(f"| {name}, d = {dim} |", " | ".join(cells), "|", flush=True)
 
 
 def with_intercept(rng: np.random.Generator, count: int, dim: int) -> np.ndarray:
@@ -129,7 +143,7 @@ def main() -> None:
     sys.path.append(str(Path(__file__).parents[1]))
     from builds import Build
 
-    tables = {each.__name__: each for each in (rounds, flat, candidates)}
+    tables = {each.__name__: each for each in (rounds, flat, families, candidates)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--old", help="also time this build")
     parser.add_argument("--new", help="in place of the working tree")

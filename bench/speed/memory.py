@@ -13,6 +13,8 @@ from rounds import Row, Setting
 SETTINGS = {
     "fresh arms, d = 2": Setting(),
     "OFUMix, fresh arms, d = 2": Setting(mixture=True),
+    "OFUMix, fresh arms, d = 5": Setting(5, 20, mixture=True),
+    "OFUMix, fresh arms, d = 20": Setting(20, 20, mixture=True),
     "20 fixed arms, d = 20": Setting(20, 20, fixed_arms=True),
     "Gaussian, 20 arms, d = 20": Setting(20, 20, family=ag.Gaussian()),
 }
@@ -56,7 +58,7 @@ def memory_rows(repeats: int) -> Iterator[Row]:
     for name, setting in SETTINGS.items():
         output = subprocess.check_output([sys.executable, __file__, name, *map(str, horizons)])
         sizes = np.array(output.split(), dtype=float).reshape(-1, 2) / 1e6
-        if setting.dim > 2:
+        if setting.fixed_arms or setting.family == ag.Gaussian():
             growth = f"{sizes[-1, 0]:.2f} and {sizes[0, 0]:.2f} MB"
             yield (
                 f"peak memory at T = {horizons[-1]:,}, {name}",

@@ -258,6 +258,6 @@ def test_rows_sorted_by_response_are_pointed_out_and_no_others():
         X, r, _ = treatment_beside_covariates(ag.Bernoulli(), 3, 2000, -1.0, seed)
         fitted(ag.Bernoulli(), X, r).interval()
     fitted(ag.Bernoulli(), [[1, 0], [1, 1]], [0, 500], exposure=500, bound=30).interval()
-    order = np.lexsort([X[:, 1], r])
+    order = np.argsort(r, kind="stable")
     with pytest.warns(ag.GuaranteeWarning, match="order of arrival"):
         fitted(ag.Bernoulli(), X[order], r[order]).interval()
