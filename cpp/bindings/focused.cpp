@@ -23,6 +23,8 @@ void bind_focused(py::module_& module) {
       .def("is_empty", [](Focus& self) { return locked(self, [&] { return self.is_empty(); }); })
       .def("is_frequency_table",
            [](Focus& self) { return locked(self, [&] { return self.is_frequency_table(); }); })
+      .def("looks_sorted",
+           [](Focus& self) { return locked(self, [&] { return self.looks_sorted(); }); })
       .def("estimate",
            [](Focus& self, Index which) {
              return locked(self, [&] { return self.estimate(which); });

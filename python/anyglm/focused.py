@@ -7,16 +7,12 @@ from numpy.typing import ArrayLike
 
 from anyglm import _core
 from anyglm._support.arguments import FloatArray, as_float, expect, frozen_copy
+from anyglm._support.row_order import fault_of_order
 from anyglm._support.wrapper import Learner
 from anyglm.errors import GuaranteeWarning
 from anyglm.families import Family
 from anyglm.spaces import Space
 
-FREQUENCY_TABLE = (
-    "Each row holds only successes or only failures, as in a table of frequencies, so its trials "
-    "depend on its response and the focused intervals are not guaranteed. Give one row for each "
-    "cell, with its successes and its trials."
-)
 _CONTRADICTED = (
     "The bet rules out the estimate itself, so the focused interval is not guaranteed. The rows "
     "are not in their order of arrival, or the model is wrong, or the space is too small."
@@ -145,8 +141,8 @@ class FocusedInterval(Learner[_core.FocusedIntervals]):
 
     def _checked_ends(self) -> tuple[float, float]:
         estimate, lower, upper, lower_by_space, upper_by_space, _ = self._native.ends(0)
-        if self.family._facts.bounded and self._native.is_frequency_table():
-            warnings.warn(FREQUENCY_TABLE, GuaranteeWarning, stacklevel=3)
+        if text := fault_of_order(self._native, self.family):
+            warnings.warn(text, GuaranteeWarning, stacklevel=3)
         elif (lower >= estimate and not lower_by_space) or (
             upper <= estimate and not upper_by_space
         ):

@@ -3,6 +3,7 @@
 #include "anyglm/betting/wealth.hpp"
 #include "anyglm/focused/convex_floor.hpp"
 #include "anyglm/focused/quadratic_floor.hpp"
+#include "anyglm/focused/row_order.hpp"
 #include "anyglm/focused/tuning.hpp"
 #include "anyglm/likelihood/concordance.hpp"
 
@@ -139,15 +140,14 @@ bool FocusedIntervals::is_empty() {
   return joint_.fit().least_loss.lower > joint_.fit().point.loss + joint_.squared_radius();
 }
 
-// Of such rows the loss is minus the log of their chance, and they have 2^n patterns.
 bool FocusedIntervals::is_frequency_table() {
-  const Batch rows = rows_.between(0, rows_.size());
-  for (Index i = 0; i < rows.size(); ++i) {
-    if (rows.r(i) != 0 && rows.r(i) != rows.w(i)) return false;
-  }
   settle();
-  return joint_.fit().least_loss.lower >
-         double(rows.size()) * std::log(2.0) - std::log(tuning::kFalseTableAlarm);
+  return anyglm::is_frequency_table(rows_, joint_.fit().least_loss.lower);
+}
+
+bool FocusedIntervals::looks_sorted() {
+  settle();
+  return anyglm::looks_sorted(rows_, joint_.family(), joint_.fit().point.theta);
 }
 
 const std::vector<double>& FocusedIntervals::weights(Index which) {

@@ -37,8 +37,9 @@ class FocusedIntervals {
   Ends ends(Index which);
   double p_value(Index which, double value, Alternative alternative);
 
-  // For Bernoulli rows: whether each holds successes alone or failures alone, far beyond chance.
+  // The signs of row_order.hpp.
   bool is_frequency_table();
+  bool looks_sorted();
 
   // The weights v_s, and the bound on A(theta*) that the bet on them gives.
   const std::vector<double>& weights(Index which);

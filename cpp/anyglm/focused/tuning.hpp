@@ -49,8 +49,6 @@ inline constexpr double kLogPValueTolerance = 0.03;
 inline constexpr int kPValueSteps = 5;
 inline constexpr double kPastJointPValue = 0.25;
 
-inline constexpr double kFalseTableAlarm = 1e-6;
-
 // The ledger's grid ends at 1, and the cruder bounds divide by 1 - reach.
 static_assert(kLargestWeight <= 1 && kShortReach < 1);
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from anyglm._support.arguments import FloatArray
 from anyglm._support.messages import quote
-from anyglm.focused import FREQUENCY_TABLE
+from anyglm._support.row_order import fault_of_order
 from anyglm.regression.dispersion import overdispersion, unequal_variances
 from anyglm.regression.fitted import Fitted
 from anyglm.regression.intervals import Intervals
-from anyglm.regression.slips import departs_from_line, looks_like_rates, looks_sorted
+from anyglm.regression.slips import departs_from_line, looks_like_rates
 
 
 class Doubt(NamedTuple):
@@ -58,18 +58,9 @@ def drift(kind: str) -> Doubt:
 
 def doubts_of_order(fitted: Fitted) -> Iterator[Doubt]:
     """A bet's weights come from the earlier rows, so these must not foretell a row's noise."""
-    current = (each for each in fitted.bets.values() if each.rows_seen() == fitted.set.n)
-    if fitted.facts.bounded and any(each.is_frequency_table() for each in current):
-        yield Doubt("order", FREQUENCY_TABLE, only="focused")
-    elif looks_sorted(fitted):
-        yield Doubt(
-            "order",
-            "Neighbouring rows err alike, as when rows are sorted by their response, so the "
-            "focused intervals are not guaranteed. Give the rows in their order of arrival, or "
-            "shuffle them once if it is lost. If they are in order, the model misses a change "
-            "over time.",
-            only="focused",
-        )
+    current = [each for each in fitted.bets.values() if each.rows_seen() == fitted.set.n]
+    if current and (text := fault_of_order(current[0], fitted.set.family)):
+        yield Doubt("order", text, only="focused")
 
 
 def as_categories(column: str) -> str:

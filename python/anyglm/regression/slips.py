@@ -9,7 +9,6 @@ from anyglm.regression.rows import Clusters
 _MOST_LABELS = 20
 _LEAST_Z_SCORE = 3.5
 _LEAST_FREEDOM = 5
-_LEAST_ORDER_SCORE = 5
 
 
 def are_mostly_fractions(totals: FloatArray, units: FloatArray) -> bool:
@@ -34,15 +33,6 @@ def looks_like_rates(fitted: Fitted) -> bool:
         return False
     spread = np.log(exposure).std()
     return bool(spread > 0.2 and np.log(response).std() < spread / 3)
-
-
-def looks_sorted(fitted: Fitted) -> bool:
-    """Whether neighbours' scores agree far beyond chance. Under the model they are uncorrelated."""
-    with np.errstate(all="ignore"):
-        products = fitted.scores[1:] * fitted.scores[:-1]
-        # Rare events give a skewed sum, so it must pass the modelled spread and the measured.
-        variance = max(products @ products, fitted.information[1:] @ fitted.information[:-1])
-        return bool(products.sum() > _LEAST_ORDER_SCORE * np.sqrt(variance))
 
 
 def looks_like_labels(column: FloatArray) -> bool:
