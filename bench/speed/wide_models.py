@@ -111,7 +111,7 @@ def factor_fit(rows: int, levels: int) -> float:
 
 def factor_memory(rows: int, levels: int) -> float:
     """The megabytes by which that raises the peak of a fresh process."""
-    factor_fit(100, 2)
+    factor_fit(100, 3)
     before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     factor_fit(rows, levels)
     return (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1024

@@ -57,7 +57,7 @@ class PerturbedFit : public RandomizedRival {
   // Hessian stands for P. The Cholesky factor of I + E is I + G with ||G|| <= sqrt(2) ||E|| in the
   // Frobenius norm, if ||E|| < 1/2.
   double offset_error() const {
-    const double change = std::sqrt(2 * double(dim())) * std::expm1(centre_.rho());
+    const double change = std::sqrt(2.0) * centre_.hessian_change();
     return change < 0.5 ? noise_.norm() * change / (1 - change) : kInfinity;
   }
 

@@ -85,8 +85,16 @@ bool NewtonEstimate::step(const Vector* tilt, double tilt_error) {
   const double reach = -std::log1p(-1.01 * eta);  // the hundredth covers the blur
   const double distance = 1.01 * decrement * (eta > 0 ? reach / (1.01 * eta) : 1);
   rho_ = reach + 2 * blur;
+  blur_ = blur;
   error_ = rho_ * remainder_factor(rho_) * distance + blur * distance + doubt;
   return true;
+}
+
+// With rows xi = K^-1 x of curvature c, whose predictors change by u, E = sum c e xi xi' for some
+// |e| <= R |u| (e^rho - 1) / rho. By Cauchy and Schwarz, and sum c xi xi' <= I, any M has
+// sum c |u| |xi' M xi| <= t max ||xi|| ||M||_F. So only the rounding pays for the dimension.
+double NewtonEstimate::hessian_change() const {
+  return 1.01 * std::expm1(rho_) + 2 * blur_ * std::sqrt(double(estimate_.size()));
 }
 
 }  // namespace anyglm

@@ -34,6 +34,8 @@ class NewtonEstimate {
   double error() const { return error_; }
   // F's Hessian at the minimiser is within e^(+-rho) of P.
   double rho() const { return rho_; }
+  // It is K (I + E) K' for P = K K', and this bounds E's Frobenius norm.
+  double hessian_change() const;
 
  private:
   const Likelihood& likelihood_;
@@ -42,7 +44,7 @@ class NewtonEstimate {
   Metric metric_;
   Index rows_ = -1;  // behind the metric
   Vector gradient_, estimate_;
-  double error_ = kInfinity, rho_ = kInfinity;
+  double error_ = kInfinity, rho_ = kInfinity, blur_ = 0;
 };
 
 // An arm with a bracket on its score, for `settle`.
