@@ -77,7 +77,7 @@ class Ladder {
     } else if (probing_ && dual_.suits(length, c.value.upper)) {
       c.stage = Stage::kDual;
     } else if (probing_ && remembers(arm, x)) {
-      Probe<D>& probe = slot_of(c);
+      Probe<D>& probe = slot_of(c, true);
       prober_.recall(probe);
       c.estimate = std::min(c.value.upper, probe.estimate);
       c.sensitivity = probe.sensitivity;
@@ -168,12 +168,12 @@ class Ladder {
            slots_[arm].x == x;
   }
 
-  Probe<D>& slot_of(Contender& c) {
+  Probe<D>& slot_of(Contender& c, bool remembered = false) {
     if (c.slot >= 0) return slots_[c.slot];
     c.slot = slot_is_arm_ ? int(c.arm) : slots_used_++;
     while (c.slot >= int(slots_.size())) slots_.emplace_back(arms_->cols());
     Probe<D>& probe = slots_[c.slot];
-    probe.recalled = remembers(c.arm, row_of(*arms_, c.arm));
+    probe.recalled = remembered || remembers(c.arm, row_of(*arms_, c.arm));
     if (!probe.recalled) {
       probe.x = row_of(*arms_, c.arm);
       probe.basis = -1;

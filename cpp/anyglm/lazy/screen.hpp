@@ -10,7 +10,9 @@ namespace anyglm {
 
 template <int D>
 class Screen {
-  using Table = Eigen::Matrix<double, D, Eigen::Dynamic, Eigen::RowMajor>;
+  // At d = 2 the arms fill the vector registers, and above that each arm's coordinates do.
+  using Table =
+      Eigen::Matrix<double, D, Eigen::Dynamic, D == 2 ? Eigen::RowMajor : Eigen::ColMajor>;
 
  public:
   // Lists the arms that the favourite does not beat by `lead` throughout the ellipsoid.
@@ -26,15 +28,16 @@ class Screen {
 
     // Positive where the lead exceeds the ellipsoid's half-width along the difference.
     auto leads = leads_.head(count).array();
-    const auto spread = [&](Index j) {
-      return (rotated_.row(j).head(count).transpose().array() - first[j]).square() *
-             outer.squared_axes()[j];
-    };
     if constexpr (D == 2) {
+      const auto spread = [&](Index j) {
+        return (rotated_.row(j).head(count).transpose().array() - first[j]).square() *
+               outer.squared_axes()[j];
+      };
       leads = (bar - leads) * (bar - leads).abs() - spread(0) - spread(1);
     } else {
       leads = (bar - leads) * (bar - leads).abs();
-      for (Index j = 0; j < arms.cols(); ++j) leads -= spread(j);
+      for (Index i = 0; i < count; ++i)
+        leads[i] -= (rotated(i) - first).cwiseAbs2().dot(outer.squared_axes());
     }
     leads[favourite_] = 0;
     Index* const kept = kept_.data();
