@@ -28,6 +28,8 @@ _SHARED = "anyglm-study.json"
 _POLICY = "policy.json"
 # Release 0.1 did not record this. Its folders are taken on trust once, and then gain it.
 _HELPERS = "helpers"
+# Their folders resume in every later version. Each run records the version that played it.
+_RELEASES = ("0.1.0",)
 
 
 class Checkpoint:
@@ -116,6 +118,8 @@ class Checkpoint:
 
     def _check_shared(self, stored: dict[str, Any], shared: dict[str, Any]) -> None:
         stored = {_HELPERS: shared[_HELPERS]} | stored
+        if stored.get("version") in _RELEASES:
+            stored["version"] = shared["version"]
         for key, value in shared.items():
             if stored.get(key) != value:
                 shown = key in ("version", "horizon")
