@@ -112,6 +112,11 @@ void bind_policies(py::module_& module) {
              const Batch batch = x.batch(r, w);
              locked(policy, [&] { policy.update(batch); });
            })
+      .def("update_row",
+           [](Policy& policy, const Array& x, double r) {
+             const Batch batch = {RowsView(x.data(), 1, x.size()), &r, nullptr};
+             locked(policy, [&] { policy.update(batch); });
+           })
       .def("reseed", [](Policy& policy, const Random::Seed& seed) {
         locked(policy, [&] { policy.reseed(seed); });
       });

@@ -10,6 +10,7 @@ from anyglm import _core
 from anyglm._support.arguments import (
     FloatArray,
     Seed,
+    as_array,
     as_count,
     as_seed_sequence,
     seed_words,
@@ -20,6 +21,8 @@ from anyglm.families import Family
 from anyglm.kernel_set import KernelSet
 from anyglm.sets import EllipsoidalSet, LikelihoodRatioSet, Lipschitz, MixtureSet, RadiusFormula
 from anyglm.spaces import Ball, Box, Space
+
+_PLAIN_REWARDS = frozenset([float, bool, np.float64])
 
 NativePolicy = TypeVar("NativePolicy", bound=_core.Policy)
 
@@ -131,7 +134,10 @@ class Policy(Learner[NativePolicy]):
         Rows may come late and in any order that does not depend on their rewards. A policy with
         `actions` needs `action`: one index for all the rows, or one for each, shape (n,).
         """
-        if action is None:
+        is_one_row = type(r) in _PLAIN_REWARDS and type(x) is np.ndarray and x.ndim == 1
+        if is_one_row and exposure is None and action is None:  # a live loop's usual call
+            self._native.update_row(as_array("X", x), r)  # type: ignore[arg-type]
+        elif action is None:
             self._column_order.update(self._native.update, x, r, exposure)
         else:
             self._update_actions(x, r, exposure, action)
