@@ -108,7 +108,8 @@ void Likelihood::merge_rows() {
     const Compaction merge = merge_repeats(*store);
     if (!merge.changed) continue;
     ++epoch_;
-    if (store == &heavy_) offset_ = total_saturated_loss(*family_->term(), heavy_);
+    if (store == &heavy_ && family_->term())
+      offset_ = total_saturated_loss(*family_->term(), heavy_);
     if (!merge.rounded) continue;
     ++roundings_;
     merged_size_ = (total_size(light_) + total_size(heavy_)) / family_->dispersion();
