@@ -36,8 +36,7 @@ void update_hessian(const Expansion<kAnyDim>& start, Expansion<kAnyDim>& end) {
 SecantSearch::SecantSearch(const Space& space, const Likelihood& likelihood, const Point& centre,
                            const Vector& x, double level, ModelStep<kAnyDim> first,
                            const Vector& target, double accuracy)
-    : likelihood_(likelihood),
-      x_(x),
+    : x_(x),
       level_(level),
       accuracy_(accuracy),
       point_(space.dim(), Order::kRoughGradient),

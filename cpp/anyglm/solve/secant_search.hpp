@@ -34,7 +34,6 @@ class SecantSearch {
   bool advance();
 
  private:
-  const Likelihood& likelihood_;
   const Vector& x_;
   double level_, accuracy_;
   Point point_, last_;  // each with its guessed Hessian
