@@ -146,8 +146,11 @@ bool FocusedIntervals::is_frequency_table() {
 }
 
 bool FocusedIntervals::looks_sorted() {
+  if (order_checked_at_ == rows_.size()) return looks_sorted_;
   settle();
-  return anyglm::looks_sorted(rows_, joint_.family(), joint_.fit().point.theta);
+  looks_sorted_ = anyglm::looks_sorted(rows_, joint_.family(), joint_.fit().point.theta);
+  order_checked_at_ = rows_.size();
+  return looks_sorted_;
 }
 
 const std::vector<double>& FocusedIntervals::weights(Index which) {

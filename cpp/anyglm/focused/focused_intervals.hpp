@@ -76,6 +76,8 @@ class FocusedIntervals {
   Index weighed_ = 0;
   double leverage_ = 0;  // of the rows since the guide was fitted
   std::optional<View> view_;
+  Index order_checked_at_ = 0;  // rows
+  bool looks_sorted_ = false;
   ObjectLock lock_;
 };
 

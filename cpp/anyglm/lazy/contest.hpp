@@ -78,16 +78,15 @@ class Contest {
   }
 
   static bool comes_first(const Contender& leader, const Contender& rival) {
-    const auto unread = [](const Contender& c) { return !c.read; };
-    if (unread(leader)) return true;
+    if (!leader.read) return true;
     if (leader.stage == Stage::kDual && rival.stage != Stage::kDual) return true;
     // A reading of the cubic model is nearly free beside a pass.
-    if ((leader.stage == Stage::kCubic) != (rival.stage <= Stage::kCubic) && !unread(rival))
+    if ((leader.stage == Stage::kCubic) != (rival.stage <= Stage::kCubic) && rival.read)
       return leader.stage == Stage::kCubic;
-    const double doubt = unread(rival) ? tuning::contest::kUnknownDoubt * rival.value.width()
-                                       : rival.value.upper - rival.estimate;
+    const double doubt = rival.read ? rival.value.upper - rival.estimate
+                                    : tuning::contest::kUnknownDoubt * rival.value.width();
     return (rival.value.upper < leader.estimate && leader.estimate - leader.value.lower > doubt) ||
-           (!unread(rival) && leader.value.width() > 2 * rival.value.width());
+           (rival.read && leader.value.width() > 2 * rival.value.width());
   }
 
   void drop_copies(Index arm) {

@@ -31,9 +31,6 @@ class DualSweeps {
   bool refine(Index arm, const VectorView& x, const Sublevel<kAnyDim>& set, double enough,
               Bracket& value, double& estimate);
 
-  // A point near the maximiser, after `refine` has returned false.
-  const Vector& last_point() const { return point_.theta; }
-
  private:
   struct Row {
     double w, r, squared_norm;

@@ -1,6 +1,5 @@
 // max x.theta over sum_j k_j (theta_j - c_j)^2 <= r^2 and ||theta|| <= S, for positive k. Adding
-// tau times the second constraint to the first leaves one ellipsoid around both, so with B = k +
-// tau
+// tau times the second constraint to the first leaves one ellipsoid around both. With B = k + tau,
 //
 //   h(tau) = sum x k c / B + sqrt(room * sum x^2 / B),    room = r^2 + tau (S^2 - sum k c^2 / B),
 //

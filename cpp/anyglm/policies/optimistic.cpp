@@ -3,7 +3,6 @@
 #include <numeric>
 #include <utility>
 
-#include "anyglm/common/interrupt.hpp"
 #include "anyglm/lazy/tuning.hpp"
 #include "anyglm/policies/score_table.hpp"
 

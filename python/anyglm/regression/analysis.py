@@ -52,15 +52,12 @@ class Analysis:
     @property
     def doubts(self) -> list[Doubt]:
         """Each sign in these rows that the guarantee of a method in use may not hold."""
-        return self._doubts + (self._doubts_of_order if "focused" in self._methods else [])
+        of_order = doubts_of_order(self.fitted) if "focused" in self._methods else ()
+        return [*self._doubts, *of_order]
 
     @cached_property
     def _doubts(self) -> list[Doubt]:
         return list(find_doubts(self.fitted, self.numbered))
-
-    @cached_property
-    def _doubts_of_order(self) -> list[Doubt]:
-        return list(doubts_of_order(self.fitted))
 
     @cached_property
     def numbered(self) -> dict[str, int]:
