@@ -7,9 +7,9 @@ import pytest
 from soak.certificate_checks import check, check_long
 from soak.hostile_problems import make_long_problem, make_problem
 
-# A lower bound that cancels, a factorisation that fails, witnesses' last digits, and an ellipsoid
-# whose centre is moved by rounding.
-REGRESSIONS = [11_566, 14_995, 43_761, 44_420, 55_682, 56_227, 7_034_987]
+# A lower bound that cancels, a factorisation that fails, witnesses' last digits, and ellipsoids
+# whose centres are moved by rounding and by the step that the fit leaves out.
+REGRESSIONS = [11_566, 14_995, 43_761, 44_420, 55_682, 56_227, 7_034_987, 57_078_583]
 
 
 @pytest.fixture(autouse=True)

@@ -40,9 +40,12 @@ inline constexpr double kClosedForm = 1e-13;
 inline constexpr double kSecondOrder = 1e-6;
 inline constexpr double kRootOfInverseSecondOrder = 1e3;
 
-// The last digits of a parameter that was solved for, relative to the size of its set. The solvers
-// stop once a step moves no predictor by 1e-11.
+// The last digits of a parameter that was solved for, relative to the size of its set.
 inline constexpr double kSolvedDigits = 1e-9;
+
+// The fit stops once a Newton step moves no predictor by 1e-11. So near the MLE, twice that step
+// bounds what is left.
+inline constexpr double kLastStep = 2e-11;
 
 // Two solves of one loss differ by their gaps, 1e-7 at most, and by the loss's rounding. Brackets
 // leave closer calls to the solve from scratch, so that an answer does not depend on them.

@@ -140,8 +140,8 @@ class BracketedEllipsoid final : public LazyEllipsoid {
       if (distance.rho == kInfinity && !model_.space().has_faces())
         distance = locate_in_row_space();
       rho_ = distance.rho;
-      distance_ = distance.in_hessian_norm * std::sqrt(1 + shape.ridge * distance.inverse_trace) *
-                  (1 + margin::kSecondOrder);
+      distance_ = (distance.in_hessian_norm + last_step_of_fit()) *
+                  std::sqrt(1 + shape.ridge * distance.inverse_trace) * (1 + margin::kSecondOrder);
       quadratic_.hessian = tracker_.point().hessian;
       quadratic_.hessian.diagonal().array() += shape.ridge;
       system_.reset(quadratic_.hessian);
@@ -160,6 +160,18 @@ class BracketedEllipsoid final : public LazyEllipsoid {
     const double stretch = std::exp(rho_ / 2) * (1 + margin::kSolvedDigits);
     radius_ = {shape.radius / stretch - distance_, shape.radius * stretch + distance_};
     return true;
+  }
+
+  // The set is centred on the fitted MLE, and this bounds the step from there to the exact one, in
+  // the norm of H. A `largest_change` of 1 has D'HD <= sum_j H_jj / min(column j's scale, X)^2.
+  double last_step_of_fit() const {
+    static_assert(2 * tuning::mle::kNegligibleStep <= margin::kLastStep);
+    double sum = 0;
+    for (Index j = 0; j < x_.size(); ++j) {
+      const double scale = std::min(likelihood_.column_scales()[j], likelihood_.largest_norm());
+      sum += tracker_.point().hessian(j, j) / (square(scale) + margin::kNotZero);
+    }
+    return margin::kLastStep * std::sqrt(sum);
   }
 
   // Where the rows leave directions out, the MLE of least norm has no part in them. It is then also
