@@ -32,9 +32,7 @@ class NewtonEstimate {
   const Vector& estimate() const { return estimate_; }
   // The minimiser is within this of the estimate, in the norm of P. It may be infinite.
   double error() const { return error_; }
-  // F's Hessian at the minimiser is within e^(+-rho) of P.
-  double rho() const { return rho_; }
-  // It is K (I + E) K' for P = K K', and this bounds E's Frobenius norm.
+  // F's Hessian at the minimiser is K (I + E) K' for P = K K'. This bounds E's Frobenius norm.
   double hessian_change() const;
 
  private:
@@ -44,7 +42,8 @@ class NewtonEstimate {
   Metric metric_;
   Index rows_ = -1;  // behind the metric
   Vector gradient_, estimate_;
-  double error_ = kInfinity, rho_ = kInfinity, blur_ = 0;
+  double error_ = kInfinity, blur_ = 0;
+  double rho_ = kInfinity;  // F's Hessian at the minimiser is within e^(+-rho) of P
 };
 
 // An arm with a bracket on its score, for `settle`.
