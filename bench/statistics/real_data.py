@@ -13,7 +13,7 @@ import formulaic
 import numpy as np
 import pandas as pd
 import statsmodels.api as sm
-from anyglm.errors import GuaranteeWarning
+from anyglm._base.errors import GuaranteeWarning
 from scipy import stats
 
 WALD_Z = stats.norm.ppf(0.975)

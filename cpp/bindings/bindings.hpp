@@ -80,5 +80,6 @@ void bind_kernels(py::module_& module);
 void bind_simulation(py::module_& module);
 void bind_betting(py::module_& module);
 void bind_focused(py::module_& module);
+void bind_ranking(py::module_& module);
 
 }  // namespace anyglm::bindings

@@ -11,7 +11,9 @@ namespace {
   fail(name, " must have shape ", wanted, ", got ", std::string(py::str(array.attr("shape"))));
 }
 
-py::object error_class(const char* name) { return py::module_::import("anyglm.errors").attr(name); }
+py::object error_class(const char* name) {
+  return py::module_::import("anyglm._base.errors").attr(name);
+}
 
 void check_signals() {
   const WithGil held;
@@ -136,4 +138,5 @@ PYBIND11_MODULE(_core, module) {
   bind_simulation(module);
   bind_betting(module);
   bind_focused(module);
+  bind_ranking(module);
 }

@@ -9,7 +9,7 @@
 namespace anyglm::bindings {
 namespace {
 
-// Wraps anyglm._support.adapter.PolicyAdapter, which checks what the user's policy returns.
+// Wraps anyglm.serving.adapter.PolicyAdapter, which checks what the user's policy returns.
 class PythonPolicy final : public Policy {
  public:
   PythonPolicy(py::object adapter, Index dim) : adapter_(std::move(adapter)), dim_(dim) {}
@@ -76,7 +76,7 @@ class PythonArms final : public FiniteArmSource {
   RowMatrix arms_;
 };
 
-// Wraps anyglm._support.open_environment.Episode, which checks the shapes that the user gives.
+// Wraps anyglm.simulation.open_environment.Episode, which checks the shapes that the user gives.
 class PythonEnvironment final : public Environment {
  public:
   // Without a family, the episode pays the rewards.
@@ -149,7 +149,7 @@ class PythonEnvironment final : public Environment {
   std::optional<bool> covered_;  // in every round so far
 };
 
-// The order of anyglm._support.streams.Stream.
+// The order of anyglm._base.streams.Stream.
 enum Stream { kThetaStream, kArmStream, kNoiseStream };
 
 // Without `keep_features`, their array has no rows.

@@ -1,31 +1,30 @@
 """Anytime-valid inference and bandits for generalized linear models."""
 
-import anyglm._support.former_paths as _former_paths  # noqa: F401
 from anyglm import baselines, plot, preferences
-from anyglm._build_info import __version__, build_info
-from anyglm.bandit import Bandit, RandomArms, RandomDirection
-from anyglm.confidence_set import ConfidenceSet, Maximum
-from anyglm.constants import ProblemConstants
-from anyglm.custom_family import CustomFamily
-from anyglm.delayed import Decision, DelayedFeedback
-from anyglm.errors import EmptySetError, GuaranteeWarning, StorageError
-from anyglm.experiments import Effect, Experiment, ExperimentSummary
-from anyglm.exploring import Exploring
-from anyglm.families import Bernoulli, Family, Gaussian, Poisson
-from anyglm.focused import FocusedInterval
-from anyglm.gamma import Gamma
-from anyglm.kernel_set import KernelSet
-from anyglm.labelled import LabelledData
-from anyglm.negative_binomial import NegativeBinomial
-from anyglm.off_policy import PolicyValue, policy_value
-from anyglm.offline import Replay, replay
-from anyglm.per_action import PerAction
-from anyglm.policies import OFUGLB, BestArm, OFUGLBe, OFUMix, Optimistic, Policy
-from anyglm.regression import AnytimeGLM, Contrast, Summary
-from anyglm.search import BestArmSearch
-from anyglm.sets import EllipsoidalSet, LikelihoodRatioSet, MixtureSet
-from anyglm.sieved import Sieved, SievedMix
-from anyglm.simulation import Run, simulate
+from anyglm._base.build_info import __version__, build_info
+from anyglm._base.errors import EmptySetError, GuaranteeWarning, StorageError
+from anyglm.families.canonical import Bernoulli, Family, Gaussian, Poisson
+from anyglm.families.custom import CustomFamily
+from anyglm.families.gamma import Gamma
+from anyglm.families.negative_binomial import NegativeBinomial
+from anyglm.inference.experiments import Effect, Experiment, ExperimentSummary
+from anyglm.inference.focused import FocusedInterval
+from anyglm.inference.policy_value import PolicyValue, policy_value
+from anyglm.inference.regression import AnytimeGLM, Contrast, Summary
+from anyglm.policies.optimistic import OFUGLB, BestArm, OFUGLBe, OFUMix, Optimistic, Policy
+from anyglm.policies.per_action import PerAction
+from anyglm.policies.search import BestArmSearch
+from anyglm.policies.sieved import Sieved, SievedMix
+from anyglm.serving.delayed import Decision, DelayedFeedback
+from anyglm.serving.exploring import Exploring
+from anyglm.serving.replay import Replay, replay
+from anyglm.sets.confidence_set import ConfidenceSet, Maximum
+from anyglm.sets.kernel_set import KernelSet
+from anyglm.sets.parametric import EllipsoidalSet, LikelihoodRatioSet, MixtureSet
+from anyglm.simulation.bandit import Bandit, RandomArms, RandomDirection
+from anyglm.simulation.constants import ProblemConstants
+from anyglm.simulation.labelled import LabelledData
+from anyglm.simulation.run import Run, simulate
 from anyglm.spaces import Ball, Box, Polytope, Space
 from anyglm.storage import load, save
 from anyglm.studies import FailedRunWarning, Study, compare

@@ -26,13 +26,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from anyglm import _core
-from anyglm._support.arguments import FloatArray, as_array, as_count, as_float
-from anyglm._support.column_order import ColumnOrder
-from anyglm._support.messages import quote, quote_all
-from anyglm._support.pair_choice import Gain, Spread, best_pair
-from anyglm.confidence_set import ConfidenceSet
-from anyglm.kernel_set import KernelSet
-from anyglm.search import BestArmSearch
+from anyglm._base.arguments import FloatArray, as_array, as_count, as_float
+from anyglm._base.column_order import ColumnOrder
+from anyglm._base.messages import quote, quote_all
+from anyglm.inference.pair_choice import Gain, Spread, best_pair
+from anyglm.policies.search import BestArmSearch
+from anyglm.sets.confidence_set import ConfidenceSet
+from anyglm.sets.kernel_set import KernelSet
 
 __all__ = ["next_pair", "next_pairs", "outcomes", "pair_features", "winner"]
 

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from anyglm import _core
-from anyglm._support.arguments import FloatArray, as_array, as_count, as_float, frozen_copy
-from anyglm._support.wrapper import Value
+from anyglm._base.arguments import FloatArray, as_array, as_count, as_float, frozen_copy
+from anyglm._base.wrapper import Value
 
 
 class Space(Value[_core.Space]):

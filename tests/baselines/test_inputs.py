@@ -6,7 +6,7 @@ import anyglm as ag
 import numpy as np
 import pytest
 from anyglm import _core, baselines
-from anyglm._support.arguments import seed_words
+from anyglm._base.arguments import seed_words
 from baselines.lineup import ALL, BERNOULLI, POISSON, each_pairing, each_rival, same_state
 from numpy.testing import assert_allclose
 from reference import families, rivals

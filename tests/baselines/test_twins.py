@@ -4,7 +4,7 @@ import anyglm as ag
 import numpy as np
 import pytest
 from anyglm import _core, baselines
-from anyglm._support.arguments import seed_words
+from anyglm._base.arguments import seed_words
 from numpy.testing import assert_allclose
 from reference import cvx, families, rivals
 from reference.problems import each, each_family, each_space, fed, in_ball, on_sphere, rows

@@ -1,4 +1,4 @@
-"""_core.pyi declares what the compiled module holds: names, bases and numbers of arguments."""
+"""The stubs declare what the compiled module holds: names, bases and numbers of arguments."""
 
 import ast
 import re
@@ -36,5 +36,6 @@ def compiled(owner):
 
 
 def test_the_stub_matches_the_module():
-    stub = Path(_core.__file__).with_name("_core.pyi")
-    assert declared(ast.parse(stub.read_text()).body) == compiled(_core)
+    stubs = Path(_core.__file__).with_name("_core").glob("*.pyi")
+    body = [node for stub in stubs for node in ast.parse(stub.read_text()).body]
+    assert declared(body) == compiled(_core)

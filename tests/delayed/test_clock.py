@@ -104,7 +104,7 @@ def test_a_select_that_is_interrupted_at_its_end_holds_no_decision(monkeypatch):
 
     service = Service(0.0)
     service.run(2)
-    monkeypatch.setattr("anyglm.delayed.Decision", interrupted)
+    monkeypatch.setattr("anyglm.serving.delayed.Decision", interrupted)
     with pytest.raises(KeyboardInterrupt):
         service.feedback.select([[1.0]])
     assert service.feedback.pending == 2

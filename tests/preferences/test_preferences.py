@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 from anyglm import preferences
-from anyglm._support import pair_choice
+from anyglm.inference import pair_choice
 from anyglm.preferences import next_pair, next_pairs, outcomes, pair_features
 from hypothesis import given, settings
 from hypothesis import strategies as st

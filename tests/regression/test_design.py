@@ -5,9 +5,9 @@ import formulaic
 import numpy as np
 import pandas as pd
 import pytest
-from anyglm.regression.columns import Columns
-from anyglm.regression.design import Design
-from anyglm.regression.formula import Formula
+from anyglm.inference.regression.columns import Columns
+from anyglm.inference.regression.design import Design
+from anyglm.inference.regression.formula import Formula
 
 LEVELS = {"a": ["B", "A", "C"], "b": ["u", "v"], "slot": [3, 1, 2]}
 

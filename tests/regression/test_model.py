@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
-from anyglm.errors import GuaranteeWarning
+from anyglm._base.errors import GuaranteeWarning
 from scipy import integrate, optimize, special, stats
 
-pytestmark = pytest.mark.filterwarnings("error::anyglm.errors.GuaranteeWarning")
+pytestmark = pytest.mark.filterwarnings("error::anyglm._base.errors.GuaranteeWarning")
 
 ARMS = {"arm": ["A", "B", "C"]}
 THETA = np.array([-1.0, 1.5, 0.0, 0.3])

@@ -8,9 +8,9 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from anyglm.regression.columns import Columns
-from anyglm.regression.design import Design
-from anyglm.regression.formula import Formula
+from anyglm.inference.regression.columns import Columns
+from anyglm.inference.regression.design import Design
+from anyglm.inference.regression.formula import Formula
 
 
 def features(terms, table, levels=None):

@@ -6,9 +6,9 @@ import anyglm as ag
 import numpy as np
 import pandas as pd
 import pytest
-from anyglm._support.sparse_rows import SparseRows
-from anyglm.regression import design
-from anyglm.regression.columns import Columns
+from anyglm._base.sparse_rows import SparseRows
+from anyglm.inference.regression import design
+from anyglm.inference.regression.columns import Columns
 from reference.problems import each
 
 pytestmark = pytest.mark.filterwarnings("ignore::anyglm.GuaranteeWarning")

@@ -7,7 +7,7 @@ import anyglm as ag
 import numpy as np
 import pytest
 from anyglm import baselines
-from anyglm._support.sparse_rows import SparseRows
+from anyglm._base.sparse_rows import SparseRows
 from families import custom_families
 from hypothesis import given, settings
 from hypothesis import strategies as st

@@ -6,9 +6,9 @@ import anyglm as ag
 import numpy as np
 import pytest
 from anyglm import _core
-from anyglm._support.arguments import seed_words
-from anyglm._support.copies import copier
-from anyglm._support.streams import Stream, Streams
+from anyglm._base.arguments import seed_words
+from anyglm._base.copies import copier
+from anyglm._base.streams import Stream, Streams
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from storage.specimens import go_on, specimens

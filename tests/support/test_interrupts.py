@@ -7,8 +7,8 @@ import time
 import anyglm as ag
 import numpy as np
 import pytest
-from anyglm._support import interrupts
-from anyglm._support.interrupts import uninterrupted
+from anyglm._base import interrupts
+from anyglm._base.interrupts import uninterrupted
 
 
 @pytest.fixture

@@ -3,9 +3,9 @@
 from typing import ClassVar
 
 from anyglm import _core
-from anyglm._support.arguments import as_float, expect
-from anyglm.families import Family
-from anyglm.policies import NativePolicy, Policy
+from anyglm._base.arguments import as_float, expect
+from anyglm.families.canonical import Family
+from anyglm.policies.optimistic import NativePolicy, Policy
 from anyglm.spaces import Space
 
 

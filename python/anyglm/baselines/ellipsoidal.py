@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from anyglm import _core
-from anyglm._support.arguments import FloatArray, as_count
+from anyglm._base.arguments import FloatArray, as_count
 from anyglm.baselines._rival import Rival
-from anyglm.families import Family
+from anyglm.families.canonical import Family
 from anyglm.spaces import Space
 
 Preset: TypeAlias = Literal["theory", "tuned"]

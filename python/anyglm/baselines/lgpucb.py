@@ -3,10 +3,10 @@
 from numpy.typing import ArrayLike
 
 from anyglm import _core
-from anyglm._support.arguments import FloatArray, as_float
-from anyglm._support.on_kernel import DEFAULT_CUTOFF, Kernel, OnKernel
-from anyglm.families import Family
-from anyglm.policies import Policy
+from anyglm._base.arguments import FloatArray, as_float
+from anyglm.families.canonical import Family
+from anyglm.policies.optimistic import Policy
+from anyglm.sets.on_kernel import DEFAULT_CUTOFF, Kernel, OnKernel
 from anyglm.spaces import Space
 
 

@@ -3,10 +3,10 @@
 from typing import Literal, TypeAlias
 
 from anyglm import _core
-from anyglm._support.arguments import as_float
-from anyglm.confidence_set import DEFAULT_TOLERANCE, SublevelSet
-from anyglm.families import Family
-from anyglm.policies import Optimistic
+from anyglm._base.arguments import as_float
+from anyglm.families.canonical import Family
+from anyglm.policies.optimistic import Optimistic
+from anyglm.sets.confidence_set import DEFAULT_TOLERANCE, SublevelSet
 from anyglm.spaces import Space
 
 Weights: TypeAlias = Literal["uniform", "bias"]

@@ -5,9 +5,9 @@ draw without using it. The seed only starts the stream, which is saved with the 
 """
 
 from anyglm import _core
-from anyglm._support.arguments import Seed
+from anyglm._base.arguments import Seed
 from anyglm.baselines._rival import Rival
-from anyglm.families import Family
+from anyglm.families.canonical import Family
 from anyglm.spaces import Space
 
 

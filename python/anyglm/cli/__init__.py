@@ -8,8 +8,8 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from anyglm._build_info import __version__
-from anyglm._support.text import printable
+from anyglm._base.build_info import __version__
+from anyglm._base.text import printable
 
 COMMANDS: dict[str, str] = {
     "simulate": "compare policies on a simulated bandit: regret, coverage and time",

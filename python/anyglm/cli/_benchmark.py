@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from anyglm import baselines
-from anyglm._support.text import counted
-from anyglm.bandit import Bandit, RandomArms, RandomDirection
-from anyglm.families import Bernoulli, Family
-from anyglm.policies import OFUGLB, OFUGLBe, OFUMix
-from anyglm.sets import Lipschitz
-from anyglm.sieved import SievedMix
+from anyglm._base.text import counted
+from anyglm.families.canonical import Bernoulli, Family
+from anyglm.policies.optimistic import OFUGLB, OFUGLBe, OFUMix
+from anyglm.policies.sieved import SievedMix
+from anyglm.sets.parametric import Lipschitz
+from anyglm.simulation.bandit import Bandit, RandomArms, RandomDirection
 from anyglm.spaces import Ball
 
 

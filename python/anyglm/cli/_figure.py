@@ -10,7 +10,7 @@ import numpy as np
 from anyglm import plot
 from anyglm.cli._benchmark import Benchmark
 from anyglm.cli._running import new_figure
-from anyglm.simulation import simulate
+from anyglm.simulation.run import simulate
 from anyglm.studies import Study
 
 if TYPE_CHECKING:

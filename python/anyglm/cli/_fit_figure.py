@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from anyglm._support.extras import require
+from anyglm._base.extras import require
 from anyglm.cli import _running
-from anyglm.regression import wording
-from anyglm.regression.analysis import METHODS, Method
-from anyglm.regression.comparison import Side
-from anyglm.regression.model import AnytimeGLM
+from anyglm.inference.regression import wording
+from anyglm.inference.regression.analysis import METHODS, Method
+from anyglm.inference.regression.comparison import Side
+from anyglm.inference.regression.model import AnytimeGLM
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,10 +7,10 @@ import re
 import warnings
 from typing import TYPE_CHECKING, Any
 
-from anyglm._support.messages import quote, quote_all
+from anyglm._base.messages import quote, quote_all
 from anyglm.cli._flags import open_table
-from anyglm.regression.formula import Formula
-from anyglm.regression.levels import Level
+from anyglm.inference.regression.formula import Formula
+from anyglm.inference.regression.levels import Level
 from anyglm.tables.cells import clean, fold, is_missing
 from anyglm.tables.numbers import DECIMAL_MARKS, required_mark, to_python
 

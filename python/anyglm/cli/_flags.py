@@ -2,8 +2,8 @@
 
 import argparse
 
-from anyglm._support.family_table import FAMILIES
-from anyglm.families import Family
+from anyglm.families.canonical import Family
+from anyglm.families.table import FAMILIES
 from anyglm.tables.reader import TableFile
 
 

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from anyglm import _core
-from anyglm._support.arguments import FloatArray
-from anyglm._support.messages import quote
+from anyglm._base.arguments import FloatArray
+from anyglm._base.messages import quote
 from anyglm.tables.errors import TableError
 
 if TYPE_CHECKING:

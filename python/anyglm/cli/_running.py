@@ -8,8 +8,8 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from anyglm._support.atomic import export_file, is_stream
-from anyglm._support.extras import require
+from anyglm._base.atomic import export_file, is_stream
+from anyglm._base.extras import require
 from anyglm.cli._benchmark import POLICIES
 
 if TYPE_CHECKING:

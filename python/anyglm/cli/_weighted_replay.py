@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from anyglm._support.arguments import as_bounds
-from anyglm._support.text import align, counted
+from anyglm._base.arguments import as_bounds
+from anyglm._base.errors import GuaranteeWarning
+from anyglm._base.text import align, counted
 from anyglm.cli._logged_arms import LoggedArms
-from anyglm.errors import GuaranteeWarning
-from anyglm.off_policy import checked_log, policy_value
-from anyglm.offline import play_on_log
-from anyglm.regression import wording
+from anyglm.inference.policy_value import checked_log, policy_value
+from anyglm.inference.regression import wording
+from anyglm.serving.replay import play_on_log
 
 if TYPE_CHECKING:
     import pandas as pd

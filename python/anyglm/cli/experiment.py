@@ -9,11 +9,11 @@ import sys
 import warnings
 from typing import TYPE_CHECKING, Any
 
-from anyglm._support.messages import quote, quote_all
+from anyglm._base.messages import quote, quote_all
 from anyglm.cli import _fit_table, _running
 from anyglm.cli._flags import add_reading_arguments, open_table
-from anyglm.experiments import Experiment, ExperimentSummary
-from anyglm.regression.levels import Level
+from anyglm.inference.experiments import Experiment, ExperimentSummary
+from anyglm.inference.regression.levels import Level
 from anyglm.tables.cells import clean
 
 if TYPE_CHECKING:

@@ -10,15 +10,15 @@ import sys
 import warnings
 from typing import Any
 
-from anyglm._support.messages import quote, quote_all
+from anyglm._base.errors import GuaranteeWarning
+from anyglm._base.messages import quote, quote_all
 from anyglm.cli import _fit_figure, _fit_table
 from anyglm.cli._flags import add_family_arguments, add_reading_arguments, chosen_family
-from anyglm.errors import GuaranteeWarning
-from anyglm.families import Gaussian
-from anyglm.regression import AnytimeGLM, Contrast, Summary, wording
-from anyglm.regression.analysis import METHODS, Method
-from anyglm.regression.formula import Formula
-from anyglm.regression.levels import Level
+from anyglm.families.canonical import Gaussian
+from anyglm.inference.regression import AnytimeGLM, Contrast, Summary, wording
+from anyglm.inference.regression.analysis import METHODS, Method
+from anyglm.inference.regression.formula import Formula
+from anyglm.inference.regression.levels import Level
 
 _Pair = tuple[dict[str, Level], dict[str, Level]]
 

@@ -12,15 +12,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from anyglm._support.logs import LogError
-from anyglm._support.messages import quote, quote_all
-from anyglm._support.text import align
+from anyglm._base.logs import LogError
+from anyglm._base.messages import quote, quote_all
+from anyglm._base.text import align
 from anyglm.cli import _weighted_replay
 from anyglm.cli._benchmark import POLICIES, Benchmark, policy_names
 from anyglm.cli._flags import add_family_arguments, add_reading_arguments, chosen_family, open_table
 from anyglm.cli._logged_arms import LoggedArms
-from anyglm.families import Family
-from anyglm.offline import Replay, replay
+from anyglm.families.canonical import Family
+from anyglm.serving.replay import Replay, replay
 from anyglm.tables.cells import clean, fold
 from anyglm.tables.errors import TableError
 from anyglm.tables.layout import Layout

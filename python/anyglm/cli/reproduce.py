@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from anyglm._support.text import align, counted, printable
+from anyglm._base.errors import GuaranteeWarning
+from anyglm._base.text import align, counted, printable
 from anyglm.cli import _running
 from anyglm.cli._benchmark import Benchmark, policy_names
 from anyglm.cli._figure import Column, draw_figure
-from anyglm.errors import GuaranteeWarning
-from anyglm.families import Bernoulli, Gaussian, Poisson
+from anyglm.families.canonical import Bernoulli, Gaussian, Poisson
 from anyglm.studies import compare
 from anyglm.studies.summary import figure, mean_and_error, percentage
 

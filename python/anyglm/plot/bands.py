@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from anyglm._support.arguments import FloatArray, as_array
-from anyglm.kernel_set import KernelSet
+from anyglm._base.arguments import FloatArray, as_array
 from anyglm.plot.styles import add_legend, prepare, style
+from anyglm.sets.kernel_set import KernelSet
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from anyglm._support.extras import require
+from anyglm._base.extras import require
 from anyglm.plot.intervals import interval
 from anyglm.plot.styles import plain_label
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from anyglm._support.arguments import FloatArray, expect
+from anyglm._base.arguments import FloatArray, expect
 from anyglm.plot.styles import Styles, add_legend, grouped_digits, line_keywords, prepare
 from anyglm.studies import Study
 

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from anyglm import _core
-from anyglm._support.arguments import FloatArray, as_array, as_count, as_float, as_rows
-from anyglm._support.column_order import column_order_of
-from anyglm.confidence_set import ConfidenceSet
+from anyglm._base.arguments import FloatArray, as_array, as_count, as_float, as_rows
+from anyglm._base.column_order import column_order_of
 from anyglm.plot.styles import add_legend, grouped_digits, plain_label, prepare, style
+from anyglm.sets.confidence_set import ConfidenceSet
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

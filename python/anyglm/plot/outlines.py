@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from anyglm._support.arguments import FloatArray
-from anyglm.confidence_set import ConfidenceSet
-from anyglm.families import Gaussian
-from anyglm.sets import LikelihoodRatioSet
+from anyglm._base.arguments import FloatArray
+from anyglm.families.canonical import Gaussian
+from anyglm.sets.confidence_set import ConfidenceSet
+from anyglm.sets.parametric import LikelihoodRatioSet
 from anyglm.spaces import Space
 
 _FLATNESS = 2e-4  # how far the set may reach beyond an edge, relative to its own width that way

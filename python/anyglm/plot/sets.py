@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from anyglm._support.arguments import FloatArray, as_array
-from anyglm.confidence_set import ConfidenceSet
+from anyglm._base.arguments import FloatArray, as_array
 from anyglm.plot.outlines import ellipse_outline, intersection, set_outline, space_outline
 from anyglm.plot.styles import Styles, add_legend, line_keywords, prepare
-from anyglm.simulation import Run
+from anyglm.sets.confidence_set import ConfidenceSet
+from anyglm.simulation.run import Run
 from anyglm.spaces import Space
 
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from anyglm._support.extras import require
-from anyglm._support.text import printable
+from anyglm._base.extras import require
+from anyglm._base.text import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -4,9 +4,9 @@ import os
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from anyglm._support.atomic import replace_file
-from anyglm.errors import StorageError
-from anyglm.families import Family
+from anyglm._base.atomic import replace_file
+from anyglm._base.errors import StorageError
+from anyglm.families.canonical import Family
 from anyglm.storage.container import pack, unpack
 from anyglm.storage.decoder import decode
 from anyglm.storage.encoder import encode

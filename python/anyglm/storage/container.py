@@ -12,8 +12,8 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from anyglm._build_info import __version__
-from anyglm.errors import StorageError
+from anyglm._base.build_info import __version__
+from anyglm._base.errors import StorageError
 
 FORMAT = 1
 MAX_INDEX_BYTES = 2**26

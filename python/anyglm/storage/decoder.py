@@ -6,9 +6,9 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from anyglm._support.messages import quote, quote_all
-from anyglm._support.text import printable
-from anyglm.errors import StorageError
+from anyglm._base.errors import StorageError
+from anyglm._base.messages import quote, quote_all
+from anyglm._base.text import printable
 from anyglm.storage.container import damaged
 from anyglm.storage.encoder import MAX_DEPTH
 from anyglm.storage.kinds import KINDS

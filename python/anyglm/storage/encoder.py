@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from anyglm._support.interrupts import uninterrupted
-from anyglm.delayed import DelayedFeedback
+from anyglm._base.interrupts import uninterrupted
+from anyglm.serving.delayed import DelayedFeedback
 from anyglm.storage.container import DTYPES, MAX_AXES
 from anyglm.storage.kinds import KINDS
 

@@ -6,24 +6,24 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from anyglm import baselines
-from anyglm._support.arguments import FloatArray
-from anyglm._support.family_table import FAMILIES
-from anyglm._support.seed_record import LARGEST_POOL, plain_words
-from anyglm.bandit import Bandit, RandomArms, RandomDirection
-from anyglm.custom_family import CustomFamily
-from anyglm.delayed import DelayedFeedback
-from anyglm.experiments import Experiment
-from anyglm.exploring import Exploring
-from anyglm.focused import FocusedInterval
-from anyglm.kernel_set import KernelSet
-from anyglm.labelled import LabelledData
-from anyglm.per_action import PerAction
-from anyglm.policies import OFUGLB, OFUGLBe, OFUMix, Optimistic, Policy
-from anyglm.regression import AnytimeGLM
-from anyglm.search import BestArmSearch
-from anyglm.sets import EllipsoidalSet, LikelihoodRatioSet, MixtureSet
-from anyglm.sieved import Sieved, SievedMix
-from anyglm.simulation import Run
+from anyglm._base.arguments import FloatArray
+from anyglm._base.seed_record import LARGEST_POOL, plain_words
+from anyglm.families.custom import CustomFamily
+from anyglm.families.table import FAMILIES
+from anyglm.inference.experiments import Experiment
+from anyglm.inference.focused import FocusedInterval
+from anyglm.inference.regression import AnytimeGLM
+from anyglm.policies.optimistic import OFUGLB, OFUGLBe, OFUMix, Optimistic, Policy
+from anyglm.policies.per_action import PerAction
+from anyglm.policies.search import BestArmSearch
+from anyglm.policies.sieved import Sieved, SievedMix
+from anyglm.serving.delayed import DelayedFeedback
+from anyglm.serving.exploring import Exploring
+from anyglm.sets.kernel_set import KernelSet
+from anyglm.sets.parametric import EllipsoidalSet, LikelihoodRatioSet, MixtureSet
+from anyglm.simulation.bandit import Bandit, RandomArms, RandomDirection
+from anyglm.simulation.labelled import LabelledData
+from anyglm.simulation.run import Run
 from anyglm.spaces import Ball, Box, Polytope
 from anyglm.studies import Study
 

@@ -17,10 +17,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from anyglm._build_info import __version__
-from anyglm._support.atomic import make_folder, replace_file
-from anyglm._support.match import fresh_copy
-from anyglm._support.seed_record import seed_from_record, seed_record
+from anyglm._base.atomic import make_folder, replace_file
+from anyglm._base.build_info import __version__
+from anyglm._base.seed_record import seed_from_record, seed_record
+from anyglm.simulation.match import fresh_copy
 from anyglm.studies.fingerprint import fingerprint, helpers_fingerprint
 from anyglm.studies.trial import Outcome
 

@@ -11,15 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from anyglm import _core
-from anyglm._build_info import build_info
-from anyglm._support.arguments import FloatArray, Seed, as_count, as_seed_sequence
-from anyglm._support.match import Match, as_stage, fresh_copy, is_outside
-from anyglm._support.open_environment import OpenEnvironment
-from anyglm._support.progress import progress_bar
-from anyglm._support.seed_record import seed_from_record, seed_record
-from anyglm._support.stage import Stage
-from anyglm._support.streams import Streams
-from anyglm.errors import GuaranteeWarning
+from anyglm._base.arguments import FloatArray, Seed, as_count, as_seed_sequence
+from anyglm._base.build_info import build_info
+from anyglm._base.errors import GuaranteeWarning
+from anyglm._base.progress import progress_bar
+from anyglm._base.seed_record import seed_from_record, seed_record
+from anyglm._base.streams import Streams
+from anyglm.simulation.match import Match, as_stage, fresh_copy, is_outside
+from anyglm.simulation.open_environment import OpenEnvironment
+from anyglm.simulation.stage import Stage
 from anyglm.studies.checkpoint import Checkpoint
 from anyglm.studies.dispatch import run_on_executor, run_on_threads, thread_count
 from anyglm.studies.study import PER_RUN, Study

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from typing import TypeAlias
 
-from anyglm._support.arguments import as_count
+from anyglm._base.arguments import as_count
 from anyglm.studies.trial import Failure, Outcome, StopSignal, Trial, run_trial
 
 Receiver: TypeAlias = Callable[[Trial, Outcome | Failure], None]

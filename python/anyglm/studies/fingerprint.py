@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from anyglm._support.wrapper import Learner, Value
+from anyglm._base.wrapper import Learner, Value
 
 _ATOMS = (type(None), type(...), bool, int, float, complex, str, bytes, range)
 _METHODS = (types.FunctionType, staticmethod, classmethod, property)

@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from anyglm._support.arguments import FloatArray
-from anyglm._support.atomic import export_file
-from anyglm._support.extras import require
-from anyglm._support.seed_record import seed_from_record
-from anyglm._support.text import counted, spreadsheet_text
+from anyglm._base.arguments import FloatArray
+from anyglm._base.atomic import export_file
+from anyglm._base.extras import require
+from anyglm._base.seed_record import seed_from_record
+from anyglm._base.text import counted, spreadsheet_text
 from anyglm.studies.summary import StudySummary
 from anyglm.studies.trial import Failure
 

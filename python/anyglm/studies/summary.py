@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from anyglm._support.arguments import FloatArray
-from anyglm._support.extras import require
-from anyglm._support.text import align, printable
+from anyglm._base.arguments import FloatArray
+from anyglm._base.extras import require
+from anyglm._base.text import align, printable
 
 if TYPE_CHECKING:
     import pandas as pd

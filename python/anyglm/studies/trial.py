@@ -14,10 +14,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from anyglm._build_info import build_info
-from anyglm._support.arguments import FloatArray
-from anyglm._support.match import Match, stopping_time
-from anyglm._support.text import printable
+from anyglm._base.arguments import FloatArray
+from anyglm._base.build_info import build_info
+from anyglm._base.text import printable
+from anyglm.simulation.match import Match, stopping_time
 
 _BUILD: tuple[str, str] = build_info()["version"], build_info()["kernel"]
 

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from anyglm._support.messages import quote
+from anyglm._base.messages import quote
 from anyglm.tables.errors import TableError
 from anyglm.tables.numbers import (
     DECIMAL_MARKS,

@@ -4,8 +4,8 @@ import math
 import re
 from typing import NamedTuple
 
-from anyglm._support.extras import require
-from anyglm._support.messages import quote
+from anyglm._base.extras import require
+from anyglm._base.messages import quote
 from anyglm.tables.errors import TableError
 
 MAX_FILE_BYTES = 2**30

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
-from anyglm._support.messages import quote
+from anyglm._base.messages import quote
 from anyglm.tables.cells import clean, is_missing
 from anyglm.tables.decoding import decode
 from anyglm.tables.errors import TableError

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from anyglm._support.messages import quote, quote_all
+from anyglm._base.messages import quote, quote_all
 from anyglm.tables.cells import clean, fold
 from anyglm.tables.errors import TableError
 from anyglm.tables.numbers import is_number

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from anyglm._support.extras import require
+from anyglm._base.extras import require
 from anyglm.tables.cells import clean
 from anyglm.tables.errors import TableError
 from anyglm.tables.layout import Layout

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from anyglm._support.extras import require
-from anyglm._support.messages import quote
-from anyglm._support.text import counted
+from anyglm._base.extras import require
+from anyglm._base.messages import quote
+from anyglm._base.text import counted
 from anyglm.tables import source
 from anyglm.tables.cells import Column
 from anyglm.tables.delimited import Delimited

@@ -10,7 +10,7 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from anyglm._support.text import printable
+from anyglm._base.text import printable
 from anyglm.tables.errors import TableError
 from anyglm.tables.layout import Layout
 from anyglm.tables.records import Record

@@ -8,8 +8,8 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-from anyglm._support.extras import require
-from anyglm._support.messages import quote, quote_all
+from anyglm._base.extras import require
+from anyglm._base.messages import quote, quote_all
 from anyglm.tables.errors import TableError
 from anyglm.tables.layout import SAMPLE_RECORDS, Layout, data_rows, names_all, sheet_layout
 from anyglm.tables.records import Record

@@ -1,0 +1,51 @@
+"""Many copies of one policy, each for a run of its own."""
+
+import copy
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from anyglm._base.wrapper import Learner, Value
+
+_IMMUTABLE = (type(None), bool, int, float, str, Value)
+_COPYING = ("__getstate__", "__setstate__", "__reduce_ex__", "__reduce__", "__deepcopy__")
+
+
+def copier(policy: Any) -> Callable[[], Any]:
+    """A function that gives deep copies of a policy, which must not change meanwhile.
+
+    A built-in policy's state is read once, and is restored only if it has learned something.
+    """
+    return _rebuilder(policy) or partial(copy.deepcopy, policy)
+
+
+def _rebuilder(learner: Any) -> Callable[[], Any] | None:
+    cls = type(learner)
+    if any(getattr(cls, name, None) is not getattr(Learner, name, None) for name in _COPYING):
+        return None
+    state = learner.__getstate__()
+    settings = state["settings"]
+    changing = [(k, v) for k, v in settings.items() if not isinstance(v, _IMMUTABLE)]
+    if state.keys() != {"settings", "learned"} or len(changing) > 1:  # two might share a part
+        return None
+    parts = {name: made for name, value in changing if (made := _rebuilder(value))}
+    if len(parts) < len(changing):
+        return None
+
+    def configured() -> Any:
+        twin = object.__new__(cls)
+        twin._configure(**settings | {name: make() for name, make in parts.items()})
+        return twin
+
+    def restored() -> Any:
+        twin = configured()
+        twin._native.restore(state["learned"])
+        return twin
+
+    fresh, learned = configured()._native.state(), state["learned"]
+    is_fresh = fresh.keys() == learned.keys() and all(
+        np.array_equal(fresh[name], learned[name]) for name in fresh
+    )
+    return configured if is_fresh else restored

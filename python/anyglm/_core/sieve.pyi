@@ -1,0 +1,33 @@
+from collections.abc import Sequence
+
+import numpy as np
+from anyglm._core.aliases import _Features, _Floats
+from anyglm._core.model import (
+    Family,
+)
+from anyglm._core.policies import Policy
+from anyglm._core.sets import ConfidenceSet
+from numpy.typing import NDArray
+
+class Sieved(Policy):
+    def __init__(self, confidence_set: ConfidenceSet, alpha: float, optimism: float, /) -> None: ...
+
+class PerAction(Policy):
+    def __init__(self, family: Family, members: Sequence[Policy], /) -> None: ...
+    def add(self, member: Policy, /) -> None: ...
+    def update_action(
+        self, action: int, x: _Features, r: _Floats, w: _Floats | None, /
+    ) -> None: ...
+    def update_actions(
+        self, actions: NDArray[np.int64], x: _Features, r: _Floats, w: _Floats | None, /
+    ) -> None: ...
+
+class BestArmSearch(Policy):
+    def winner(self, arms: _Floats, slack: float, /) -> int | None: ...
+    def plan(self, arms: _Floats, /) -> tuple[int, _Floats]: ...
+    def stopped_at(self) -> int | None: ...
+
+def shared_search(confidence_set: ConfidenceSet, slack: float, /) -> BestArmSearch: ...
+def per_action_search(
+    policy: PerAction, slack: float, delta: float | None, first_actions: int, /
+) -> BestArmSearch: ...

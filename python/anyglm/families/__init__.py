@@ -1,0 +1,1 @@
+"""Response distributions, given the predictor z = x.theta."""

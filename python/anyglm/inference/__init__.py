@@ -1,0 +1,1 @@
+"""Effects, verdicts and rankings from tables of data."""

@@ -1,0 +1,454 @@
+"""Regression on named columns, over a `MixtureSet` in a ball."""
+
+from __future__ import annotations
+
+import copy
+import math
+import operator
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from anyglm._base.arguments import FloatArray, as_float
+from anyglm._base.errors import GuaranteeWarning
+from anyglm._base.extras import require
+from anyglm._base.interrupts import uninterrupted
+from anyglm._base.locks import new_lock
+from anyglm._base.messages import quote, quote_all
+from anyglm._base.text import counted
+from anyglm.families.canonical import Family
+from anyglm.inference.regression import wording
+from anyglm.inference.regression.analysis import METHODS, Alternative, Analysis, Method
+from anyglm.inference.regression.columns import Columns, Level, Table
+from anyglm.inference.regression.comparison import Side, compare
+from anyglm.inference.regression.contrast import Contrast
+from anyglm.inference.regression.design import Design
+from anyglm.inference.regression.doubts import Doubt, as_categories, drift, refuted_kinds
+from anyglm.inference.regression.exact import NEEDS_INDEPENDENCE
+from anyglm.inference.regression.fitted import Bets, Fitted
+from anyglm.inference.regression.formula import Formula
+from anyglm.inference.regression.frames import ENDS, interval_frame
+from anyglm.inference.regression.rows import Rows, join, read_rows
+from anyglm.inference.regression.summary import Summary
+from anyglm.sets.parametric import MixtureSet
+from anyglm.spaces import Ball
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class AnytimeGLM:
+    """A generalized linear model whose intervals hold at all times at once.
+
+    Look after every row and stop when you like: with probability `1 - delta`, no exact interval
+    or p-value ever misleads, for any term, contrast or prediction, even under adaptive assignment.
+
+    Args:
+        formula: Such as `"clicked ~ variant + log(price)"`. There is an intercept unless it has
+            `0 +`. Its expressions are interpreted, never run as Python.
+        family: The distribution of the response, such as `Bernoulli()`.
+        bound: A bound, chosen in advance, on the Euclidean norm of all the coefficients, the
+            intercept included. Be generous: it costs little, and one too small is not safe.
+        delta: The chance of ever being wrong.
+        levels: The levels of each categorical column, the reference first.
+        prior_scale: The typical size of a coefficient; by default `bound / sqrt(d)`. It affects
+            the width of the exact intervals, never their validity. With `Gaussian(sigma=None)` it
+            is in units of sigma.
+        effect_size: The size of effect that the asymptotic method is tuned for. By default it is
+            tuned for each contrast in a way that does not depend on units.
+
+    Example:
+        >>> import anyglm as ag
+        >>> model = ag.AnytimeGLM(
+        ...     "clicks ~ variant", ag.Bernoulli(), bound=8, levels={"variant": ["A", "B"]}
+        ... )
+        >>> today = {"variant": ["A", "B"], "clicks": [300, 450], "views": [10_000, 10_000]}
+        >>> model.update(today, trials="views").terms
+        ['Intercept', 'variant[T.B]']
+        >>> model.conf_int().loc["variant[T.B]"].round(2).to_dict()
+        {'estimate': 0.42, 'lower': 0.04, 'upper': 0.81}
+    """
+
+    def __init__(
+        self,
+        formula: str,
+        family: Family,
+        *,
+        bound: float,
+        delta: float = 0.05,
+        levels: Mapping[str, Iterable[Level]] | None = None,
+        prior_scale: float | None = None,
+        effect_size: float | None = None,
+    ) -> None:
+        self._design = Design(Formula(formula), {} if levels is None else levels)
+        self._family = family
+        self._bound = _positive("bound", bound)
+        self._delta = as_float("delta", delta)
+        self._prior_scale = None if prior_scale is None else _positive("prior_scale", prior_scale)
+        self._effect_size = None if effect_size is None else _positive("effect_size", effect_size)
+        self._set = self._new_set()
+        self._batches = [Rows(np.empty((0, len(self.terms))), np.empty(0), np.empty(0))]
+        self._analysis: Analysis | None = None
+        self._bets: Bets = {}
+        self._warned: list[str] = []
+        self._refuted: list[str] = []  # "exact" and "approximate", once a path of that kind fails
+        self._lock = new_lock(self)
+
+    @property
+    def formula(self) -> str:
+        """The formula as it was given."""
+        return self._design.formula.text
+
+    @property
+    def family(self) -> Family:
+        """The distribution of the response."""
+        return self._family
+
+    @property
+    def bound(self) -> float:
+        """The radius of the ball that holds the coefficients."""
+        return self._bound
+
+    @property
+    def delta(self) -> float:
+        """The chance of ever being wrong."""
+        return self._delta
+
+    @property
+    def levels(self) -> dict[str, list[Level]]:
+        """The declared levels of each categorical column."""
+        return copy.deepcopy(self._design.levels)
+
+    @property
+    def terms(self) -> list[str]:
+        """The names of the d coefficients."""
+        return list(self._design.names)
+
+    @property
+    def n(self) -> int:
+        """The number of rows so far, apart from those with no trials or exposure."""
+        return self._set.n
+
+    @property
+    def confidence_set(self) -> MixtureSet:
+        """A copy of the set as it is now, with coordinates in the order of `terms`."""
+        with self._lock:
+            if self._clustered:
+                warnings.warn(NEEDS_INDEPENDENCE, GuaranteeWarning, stacklevel=2)
+            return copy.deepcopy(self._set)
+
+    def update(
+        self,
+        frame: Table,
+        *,
+        trials: str | None = None,
+        exposure: str | None = None,
+        cluster: str | None = None,
+    ) -> AnytimeGLM:
+        """Add new rows, never running totals, and return the model. A fault adds none of them.
+
+        Args:
+            frame: A DataFrame, a dict of columns, or one row as a dict or Series.
+            trials: The column of binomial trials; the response then counts their successes.
+            exposure: The column of exposure; the response is then the total over it.
+            cluster: A column, such as the user, whose rows are not independent of each other. A
+                label may come again in later batches. Only the asymptotic method then applies.
+        """
+        if trials is not None and exposure is not None:
+            raise ValueError("give trials or exposure, not both")
+        weight = exposure if trials is None else trials
+        for name in (weight, cluster):
+            if not isinstance(name, str | None):
+                raise TypeError(
+                    f"trials, exposure and cluster take a column's name, got {type(name).__name__}"
+                )
+        rows = read_rows(self._design, self._family, Columns(frame), weight, cluster)
+        if len(rows.response):
+            arrays = rows.for_update()
+            with self._lock, uninterrupted() as block:
+                if self.n and self._clustered != (cluster is not None):
+                    raise ValueError(
+                        f"the earlier rows came {'with' if self._clustered else 'without'} "
+                        "cluster=; give it for every batch or for none"
+                    )
+                block.first(self._set._native.update, *arrays)
+                self._analysis = None
+                self._batches.append(rows)
+        return self
+
+    def conf_int(self, method: Method = "exact", *, details: bool = False) -> pd.DataFrame:
+        """Each term's `estimate`, `lower` and `upper`, in a DataFrame indexed by term.
+
+        They are on the linear scale, such as log odds, which the table's `attrs["scale"]` names.
+
+        Args:
+            method: "exact" covers all terms at once. "focused" is exact for each term on its own,
+                and with many rows is about twice Wald's width however many terms there are; it
+                needs the rows in their order of arrival.
+                "asymptotic" is approximate, for each term on its own, and not for adaptive
+                assignment; a term with too few events stays exact.
+            details: Add `p_value` and the flags of a `Contrast`; for the asymptotic method, also
+                `standard_error` and `degrees_of_freedom`.
+        """
+        with self._lock, self._look() as analysis:
+            return self._term_table(analysis, method, details)
+
+    def ratios(self, method: Method = "exact") -> pd.DataFrame:
+        """`conf_int` as ratios of odds (Bernoulli), or of rates or means (a log link).
+
+        The intercept's row holds the odds or the rate itself, at the reference levels.
+        """
+        ratio_name = self._family._facts.ratio
+        if ratio_name is None:
+            raise ValueError(wording.NO_RATIOS)
+        with self._lock, self._look() as analysis, np.errstate(over="ignore"):
+            table = self._term_table(analysis, method, details=False).apply(np.exp)
+        table.attrs["scale"] = ratio_name
+        return table
+
+    def contrast(
+        self,
+        first: Side,
+        second: Side,
+        *,
+        at: Mapping[str, Any] | None = None,
+        method: Method = "exact",
+        value: float = 0.0,
+        alternative: Alternative = "two-sided",
+    ) -> Contrast:
+        """The first minus the second on the linear scale, with its anytime p-value.
+
+        Args:
+            first, second: Two levels of one column, as in `contrast("B", "A")`, or two rows, as in
+                `contrast({"price": 12}, {"price": 10})`. Omitted columns are held equal.
+            at: Values for both rows, of the columns that the difference interacts with.
+            method: As for `conf_int`.
+            value: The difference under the null hypothesis.
+            alternative: "two-sided", "greater" or "less".
+        """
+        label, vector = compare(self._design, first, second, at)
+        with self._lock, self._look() as analysis:
+            p_value = analysis.p_values(vector[None], method, value, alternative).item()
+            intervals = analysis.intervals(vector[None], method)
+            found = {name: array.item() for name, array in intervals.columns().items()}
+            doubts = [
+                each
+                for each in self._doubts(analysis)
+                if each.touches(vector, method, found["approximate"])
+            ]
+            slopes = [name for name, position in analysis.numbered.items() if vector[position]]
+        if math.isnan(found["standard_error"]):  # NaN would make equal results unequal
+            found["standard_error"] = found["degrees_of_freedom"] = None
+        fell_back = method == "asymptotic" and not found["approximate"]
+        return Contrast(
+            label=label,
+            p_value=p_value,
+            value=float(value),
+            alternative=alternative,
+            delta=self._delta,
+            ratio_name=self._family._facts.ratio,
+            doubts=tuple(dict.fromkeys(each.kind for each in doubts)),
+            scale=wording.contrast_scale(self._family),
+            rests_on=wording.assumption(self._family) if found.pop("variance_assumed") else None,
+            notes=tuple(
+                f"Column {quote(name)} is read as a number, so this comes from one slope through "
+                f"all its values. {as_categories(name)}"
+                for name in slopes
+            ),
+            method=METHODS["exact" if fell_back else method].label,
+            **found,
+        )
+
+    def predict(
+        self,
+        frame: Table,
+        method: Method = "exact",
+        *,
+        scale: Literal["mean", "linear"] = "mean",
+        details: bool = False,
+    ) -> pd.DataFrame:
+        """Each row's mean response, per trial or unit of exposure: `estimate`, `lower`, `upper`.
+
+        The interval is for the mean, not for a new observation. `scale="linear"` gives x.theta
+        instead, and `details` adds the flags of `conf_int`.
+        """
+        if scale not in ("mean", "linear"):
+            raise ValueError(f"scale must be 'mean' or 'linear', got {scale!r}")
+        columns = Columns(frame)
+        distinct, positions = self._design.distinct_rows(columns)
+        with self._lock, self._look() as analysis:
+            intervals = analysis.intervals(distinct, method)
+        table = interval_frame([intervals], self._family, method, details)
+        if scale == "mean":
+            table.attrs["scale"] = "mean"
+        for name in ENDS if scale == "mean" else ():
+            table[name] = self._mean(table[name].to_numpy())
+        return table.iloc[positions].set_axis(columns.index)
+
+    def path(
+        self,
+        first: Side,
+        second: Side | None = None,
+        *,
+        at: Mapping[str, Any] | None = None,
+        method: Method = "exact",
+        looks: int | Iterable[int] = 50,
+    ) -> pd.DataFrame:
+        """An interval as it stood over time: `n` (rows so far), `estimate`, `lower`, `upper`.
+
+        Args:
+            first, second, at: One term's name, or two levels or rows as for `contrast`.
+            method: As for `conf_int`. If the intervals have no point in common, the model is
+                refuted: this warns, and later verdicts of that method carry the doubt "drift".
+            looks: How many evenly spaced looks to take, or the row counts at which to look.
+        """
+        if second is not None:
+            _, vector = compare(self._design, first, second, at)
+        elif isinstance(first, str) and first in self.terms:
+            vector = np.eye(len(self.terms))[self.terms.index(first)]
+        else:
+            raise ValueError(f"no term is named {quote(first)}; there are {quote_all(self.terms)}")
+        with self._lock:
+            rows = self._rows()
+        counts = _row_counts(looks, len(rows.response))
+        replay, ends = self._new_set(), []
+        bets: Bets = {}
+        for start, stop in zip([0, *counts], counts, strict=False):
+            if stop > start:
+                new = rows.between(start, stop)
+                replay.update(new.features, new.response, exposure=new.exposure)
+            analysis = self._analyse(replay, rows.between(0, stop), bets)
+            ends.append(analysis.intervals(vector[None], method))
+        table = interval_frame(ends, self._family, method, details=False)
+        table.insert(0, "n", counts)
+        if second is not None:
+            table.attrs["scale"] = wording.contrast_scale(self._family)
+        with self._lock, self._look():
+            self._refuted = sorted({*self._refuted, *refuted_kinds(ends)})
+        return table
+
+    def summary(self, method: Method = "exact") -> Summary:
+        """A table to print or to show in a notebook. It marks each end that `bound` has set."""
+        with self._lock, self._look() as analysis:
+            table = self._term_table(analysis, method, details=True)
+            facts, clusters = self._family._facts, analysis.fitted.rows.clusters()
+            size = counted(self.n, "row")
+            if clusters is not None:
+                size += f" in {counted(len(clusters.starts), 'cluster')}"
+            heading = (
+                self.formula,
+                f"{wording.family_name(self._family)}, {size}, bound {self._bound:g}",
+                f"{wording.confidence(self._delta)} anytime intervals, {METHODS[method].label}; "
+                f"coefficients of the {facts.scale}",
+            )
+            doubts = tuple(each.text for each in self._doubts(analysis))
+        rests_on = wording.assumption(self._family) if table["variance_assumed"].any() else None
+        return Summary(heading, table, doubts, method, facts.ratio, facts.scale, rests_on)
+
+    def __repr__(self) -> str:
+        return f"<AnytimeGLM {self.formula!r}, {self._family!r}, bound={self._bound:g}, n={self.n}>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        with self._lock:
+            return {
+                "formula": self.formula,
+                "family": self._family,
+                "options": {
+                    "bound": self._bound,
+                    "delta": self._delta,
+                    "levels": self.levels,
+                    "prior_scale": self._prior_scale,
+                    "effect_size": self._effect_size,
+                },
+                "set": copy.deepcopy(self._set),  # it is written after the lock is released
+                "rows": self._rows().state(),
+                "warned": list(self._warned),
+                "refuted": list(self._refuted),
+            }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        try:
+            AnytimeGLM.__init__(self, state["formula"], state["family"], **state["options"])
+            rows = Rows.from_state(state["rows"], self._design)
+            self._refuted = list(state.get("refuted", ()))
+            saved, self._warned = state["set"], list(state["warned"])
+        except (AttributeError, KeyError, TypeError) as error:
+            raise ValueError(f"this is not the state of an AnytimeGLM: {error}") from None
+        d = len(self.terms)
+        if not (
+            isinstance(saved, MixtureSet)
+            and saved.mle.shape == (d,)
+            and all(
+                array.shape == ((saved.n, d) if name == "features" else (saved.n,))
+                for name, array in rows.arrays().items()
+            )
+        ):
+            raise ValueError("the saved rows, set and formula of this AnytimeGLM do not agree")
+        self._set, self._batches = saved, [rows]
+
+    @property
+    def _clustered(self) -> bool:
+        return self._batches[-1].cluster is not None
+
+    def _new_set(self) -> MixtureSet:
+        space = Ball(len(self.terms), self._bound)
+        return MixtureSet(self._family, space, self._delta, prior_scale=self._prior_scale)
+
+    def _rows(self) -> Rows:
+        self._batches = [join(self._batches)]
+        return self._batches[0]
+
+    def _analyse(self, confidence_set: MixtureSet, rows: Rows, bets: Bets) -> Analysis:
+        bare = {factor.text: factor.column for factor in self._design.formula.factors}
+        slopes = {column: at for at, name in enumerate(self.terms) if (column := bare.get(name))}
+        return Analysis(Fitted(confidence_set, rows, self._bound, self._effect_size, bets), slopes)
+
+    def _doubts(self, analysis: Analysis) -> list[Doubt]:
+        return analysis.doubts + [drift(kind) for kind in self._refuted]
+
+    @contextmanager
+    def _look(self) -> Iterator[Analysis]:
+        """One query, under the lock. Then it warns of doubts that the last did not have."""
+        if self._analysis is None:
+            self._analysis = self._analyse(self._set, self._rows(), self._bets)
+        yield self._analysis
+        doubts = self._doubts(self._analysis)
+        new = [each.text for each in doubts if each.key not in self._warned]
+        self._warned = [each.key for each in doubts]
+        if new:
+            warnings.warn(" ".join(new), GuaranteeWarning, stacklevel=4)
+
+    def _term_table(self, analysis: Analysis, method: Method, details: bool) -> pd.DataFrame:
+        vectors = np.eye(len(self.terms))
+        index = require("pandas", "data").Index(self.terms, name="term")
+        intervals = analysis.intervals(vectors, method)
+        table = interval_frame([intervals], self._family, method, details, index)
+        if details:
+            table["p_value"] = analysis.p_values(vectors, method, 0.0, "two-sided")
+        return table
+
+    def _mean(self, z: FloatArray) -> FloatArray:
+        means, known = np.full(len(z), np.nan), ~np.isnan(z)
+        means[known] = self._family.mean(z[known])
+        return means
+
+
+def _positive(name: str, value: float) -> float:
+    if not 0 < as_float(name, value) < math.inf:
+        raise ValueError(f"{name} must be positive and finite, got {value}")
+    return float(value)
+
+
+def _row_counts(looks: int | Iterable[int], n: int) -> list[int]:
+    if not isinstance(looks, Iterable):
+        if operator.index(looks) < 1:
+            raise ValueError(f"looks must be at least 1, got {looks}")
+        steps = max(min(looks, n), 1)
+        return [n * step // steps for step in range(1, steps + 1)]
+    counts = sorted({operator.index(count) for count in looks})
+    if not counts or counts[0] < 0 or counts[-1] > n:
+        raise ValueError(f"looks must be row counts from 0 to {n}, got [{quote_all(counts)}]")
+    return counts

@@ -1,0 +1,88 @@
+"""Policies that play boldly among the arms which a confidence set proves safe."""
+
+from typing import Any
+
+from anyglm import _core
+from anyglm._base.arguments import as_float
+from anyglm._base.wrapper import describe
+from anyglm.families.canonical import Family
+from anyglm.policies.optimistic import OnSet
+from anyglm.sets.confidence_set import DEFAULT_TOLERANCE, ConfidenceSet
+from anyglm.sets.kernel_set import KernelSet
+from anyglm.sets.parametric import MixtureSet
+from anyglm.spaces import Space
+
+
+class Sieved(OnSet[_core.Sieved]):
+    """Sieves the arms by a confidence set, which it shares and updates, then plays a nearly greedy
+    choice of those left.
+
+    With h and l the set's ends for x.theta, an arm is kept if
+    ``h(x) >= alpha max h + (1 - alpha) max l``. While the set holds the true parameter, a kept arm
+    loses at most ``(h(x) - l(x)) / alpha``. The policy plays the kept arm with the largest x.theta
+    over ``loss(theta) <= loss(mle) + optimism log(n + 3)``. That is its score; a dropped arm's is
+    minus infinity. `select_top` sieves again after each pick.
+
+    Args:
+        confidence_set: any set. While it is empty, the policy plays as `Optimistic` does.
+        alpha: in (0, 1]. The regret bound grows as it falls; at 1 the policy is `Optimistic`.
+        optimism: how much it explores among the kept arms; 0 is greedy. The bound holds for any.
+
+    >>> import anyglm as ag
+    >>> policy = ag.Sieved(ag.LikelihoodRatioSet(ag.Bernoulli(), ag.Ball(2, 3.0)))
+    >>> policy.update([[1.0, 0.0], [0.0, 1.0]], [700, 300], exposure=1000)
+    >>> policy.scores([[1.0, 0.0], [0.0, 1.0]]).round(2)
+    array([0.92, -inf])
+    """
+
+    def __init__(
+        self,
+        confidence_set: ConfidenceSet[Any] | KernelSet,
+        *,
+        alpha: float = 0.2,
+        optimism: float = 0.3,
+    ) -> None:
+        self._configure_on(confidence_set, alpha=alpha, optimism=optimism)
+
+    def _build(self) -> Any:
+        return self._on_arms(_core.Sieved(self.confidence_set._native, self.alpha, self.optimism))
+
+    @property
+    def alpha(self) -> float:
+        """How fine the sieve is."""
+        return as_float("alpha", self._settings["alpha"])
+
+    @property
+    def optimism(self) -> float:
+        """The depth of the set that ranks the kept arms, over ``log(n + 3)``."""
+        return as_float("optimism", self._settings["optimism"])
+
+    def __repr__(self) -> str:
+        first = self.confidence_set
+        text = repr(first) if type(self) is Sieved else describe(first._settings)
+        return f"{type(self).__name__}({text}, alpha={self.alpha}, optimism={self.optimism})"
+
+
+class SievedMix(Sieved):
+    """`Sieved` on a `MixtureSet`, with the arguments of both. It is the recommended policy.
+
+    >>> import anyglm as ag
+    >>> policy = ag.SievedMix(ag.Bernoulli(), ag.Ball(2, 6.0))
+    >>> policy.update([[1.0, 0.0], [0.0, 1.0]], [12, 4], exposure=20)
+    >>> policy.select([[1.0, 0.0], [0.0, 1.0]]), policy.confidence_set.n
+    (0, 2)
+    """
+
+    def __init__(
+        self,
+        family: Family,
+        space: Space,
+        delta: float = 0.05,
+        *,
+        alpha: float = 0.2,
+        optimism: float = 0.3,
+        prior_scale: float | None = None,
+        tolerance: float = DEFAULT_TOLERANCE,
+    ) -> None:
+        mixture = MixtureSet(family, space, delta, prior_scale=prior_scale, tolerance=tolerance)
+        super().__init__(mixture, alpha=alpha, optimism=optimism)

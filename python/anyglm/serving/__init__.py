@@ -1,0 +1,1 @@
+"""Policies in live use: late rewards, random exploration, and replay of a log."""

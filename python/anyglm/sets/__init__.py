@@ -1,0 +1,1 @@
+"""Confidence sets that hold at all times."""

@@ -1,0 +1,1 @@
+"""Environments, and one run of one policy in one of them."""
