@@ -2,6 +2,7 @@
 #include "anyglm/serving/exploring.hpp"
 #include "anyglm/serving/pending_choice.hpp"
 #include "bindings/arms.hpp"
+#include "bindings/signals.hpp"
 
 namespace anyglm::bindings {
 namespace {
@@ -41,6 +42,7 @@ void hold_pending(PendingChoice& pending, const Array& array, double exposure, I
 }  // namespace
 
 void bind_serving(py::module_& module) {
+  module.def("set_python_handler", set_python_handler);
   py::class_<Exploration> exploration(module, "Exploration");
   def_state(exploration);
   exploration.def(py::init<double>())

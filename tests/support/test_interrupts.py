@@ -1,6 +1,9 @@
 """`uninterrupted`: signals wait for the block, arrive once, and find their handlers restored."""
 
+import doctest
 import signal
+import subprocess
+import sys
 import threading
 import time
 
@@ -90,3 +93,29 @@ def test_the_first_step_can_be_stopped_and_then_changes_nothing(handle):
         signal.raise_signal(signal.SIGINT)
         steps.append("recorded")
     assert (cs.n, steps) == (5, ["recorded"])
+
+
+C_HANDLER = """
+import faulthandler, signal
+import anyglm as ag, pandas as pd
+
+signal.signal(signal.SIGINT, lambda *_: print("Python's handler ran"))
+faulthandler.register(signal.SIGINT, chain=True)
+table = pd.DataFrame({"x": [0.0, 1.0], "y": [0, 1]})
+ag.OFUMix(ag.Bernoulli(), ag.Ball(1, 3.0)).update(table[["x"]], table["y"])
+ag.AnytimeGLM("y ~ x", ag.Bernoulli(), bound=5).update(table)
+signal.raise_signal(signal.SIGINT)
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="faulthandler cannot register a signal")
+def test_a_handler_written_in_c_outlives_an_update_from_a_table():
+    child = subprocess.run([sys.executable, "-c", C_HANDLER], capture_output=True, text=True)
+    assert "most recent call first" in child.stderr
+    assert (child.returncode, child.stdout) == (0, "Python's handler ran\n")
+
+
+def test_the_example_passes_where_ctrl_c_is_ignored(handle):
+    handle(signal.SIGINT, signal.SIG_IGN)  # as in a background job
+    assert doctest.testmod(interrupts) == (0, 3)
+    assert signal.getsignal(signal.SIGINT) is signal.SIG_IGN

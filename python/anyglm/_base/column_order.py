@@ -79,9 +79,11 @@ class ColumnOrder:
         if is_sparse(x):
             native_update(*as_sparse_rows(x, r, exposure))
             return
-        names = _names_of(x)
+        if self._first or (names := _names_of(x)) is None:
+            native_update(*as_rows(self.array("X", x), r, exposure))
+            return
         with uninterrupted() as block:
-            is_first = names is not None and self._first.setdefault("names", names) is names
+            is_first = self._first.setdefault("names", names) is names
             try:
                 block.first(native_update, *as_rows(self.array("X", x), r, exposure))
             except BaseException:

@@ -3,9 +3,11 @@
 Python raises `KeyboardInterrupt` between any two steps, even just after the core has taken a batch.
 Inside ``with uninterrupted():`` a signal's handler waits until the block ends instead. Check the
 arguments and take the object's lock first, and keep only the change itself in the block.
+
+Only Python's own handlers wait. One that a library has installed in C is left as it is.
 """
 
-import importlib
+import _signal  # type: ignore[import-not-found]  # `signal` converts to enums, which is slow
 import os
 import signal
 import sys
@@ -16,9 +18,10 @@ from functools import partial
 from types import FrameType
 from typing import Any
 
-# `signal` wraps these two in conversions to enums, which cost more than a round of a policy.
-_raw = importlib.import_module("_signal")
-_get_handler, _set_handler = _raw.getsignal, _raw.signal
+from anyglm import _core
+
+_get_handler = _signal.getsignal
+_set_handler = partial(_core.set_python_handler, _signal.signal)
 
 # Ctrl-C, and the signals whose handlers commonly raise to shut down or to time out.
 _NAMES = "SIGINT SIGTERM SIGHUP SIGQUIT SIGALRM SIGVTALRM SIGPROF SIGUSR1 SIGUSR2"
@@ -66,15 +69,13 @@ if hasattr(os, "register_at_fork"):
 class uninterrupted:
     """A block that signals wait for. Blocks may nest, and any thread may enter one.
 
-    >>> steps = []
-    >>> try:
-    ...     with uninterrupted():
-    ...         signal.raise_signal(signal.SIGINT)
-    ...         steps.append("finished")
-    ... except KeyboardInterrupt:
-    ...     steps.append("interrupted")
-    >>> steps
-    ['finished', 'interrupted']
+    >>> earlier = signal.signal(signal.SIGINT, lambda *_: print("interrupted"))
+    >>> with uninterrupted():
+    ...     signal.raise_signal(signal.SIGINT)
+    ...     print("finished")
+    finished
+    interrupted
+    >>> _ = signal.signal(signal.SIGINT, earlier)
     """
 
     __slots__ = ("_is_outermost",)

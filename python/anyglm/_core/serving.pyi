@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from anyglm._core.aliases import _Floats, _Seed
 from anyglm._core.policies import Policy
@@ -22,3 +22,7 @@ class PendingChoice:
     def hold(self, x: _Floats, exposure: float, action: int, /) -> None: ...
     def release_oldest(self) -> None: ...
     def clear(self) -> None: ...
+
+def set_python_handler(
+    set_handler: Callable[[int, object], object], number: int, handler: object, /
+) -> None: ...
