@@ -123,7 +123,8 @@ def answers(obj):
     elif isinstance(obj, ag.KernelSet):
         found = [obj.n, obj.allowance, obj.upper(ARMS[:2]), obj.lower(THETA)]
     elif isinstance(obj, ag.Policy):
-        found = [obj.scores(ARMS), obj.select(ARMS)]
+        offer = ARMS[: obj.actions]
+        found = [obj.scores(offer), obj.select(offer)]
     elif isinstance(obj, ag.DelayedFeedback):
         found = [obj.pending, obj.released, obj.release(), answers(obj.policy)]
     elif isinstance(obj, ag.AnytimeGLM):

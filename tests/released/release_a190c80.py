@@ -1,6 +1,6 @@
-"""What is kept of release 0.1 (commit a190c80), and the script that wrote it.
+"""What is kept of the release at commit a190c80, and the script that wrote it.
 
-    PYTHONPATH=$(python bench/builds.py a190c80):tests python tests/released/release_0_1.py
+    PYTHONPATH=$(python bench/builds.py a190c80):tests python tests/released/release_a190c80.py
 
 The files stand for what users have on their disks. If a change makes their test fail, mend the
 change: they are never written again.
@@ -10,7 +10,6 @@ import dataclasses
 import itertools
 import json
 import pickle
-import pkgutil
 from pathlib import Path
 
 import anyglm as ag
@@ -18,9 +17,9 @@ import numpy as np
 from anyglm import baselines
 from storage.specimens import ARMS, CUSTOM, answers, frame, rows, specimens
 
-FOLDER = Path(__file__).with_name("0.1")
+FOLDER = Path(__file__).with_name("a190c80")
 PACKAGES = ["anyglm", *(f"anyglm.{name}" for name in ("baselines", "studies", "tables", "plot"))]
-PACKAGES += ["anyglm.preferences", "anyglm.regression", "anyglm.storage"]
+PACKAGES += ["anyglm.preferences"]
 FAMILIES = [ag.Bernoulli(), ag.Gaussian(0.7), ag.Poisson()]
 SPACES = [
     ag.Ball(3, 4.0),
@@ -131,8 +130,6 @@ if __name__ == "__main__":
     pickles = {name: pickle.dumps(obj, protocol=4) for name, obj in objects().items()}
     (FOLDER / "objects.pickle").write_bytes(pickle.dumps(pickles, protocol=4))
     recorded = {
-        "modules": [each.name for each in pkgutil.walk_packages(ag.__path__, "anyglm.")],
-        "exports": {name: pkgutil.resolve_name(name).__all__ for name in PACKAGES},
         "facts": {name: facts(pickle.loads(data)) for name, data in pickles.items()},
         "answers": fresh_answers(),
         "checkpoint": runs_of(study(FOLDER / "checkpoint")),
