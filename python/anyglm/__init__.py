@@ -3,6 +3,7 @@
 from anyglm import baselines, plot, preferences
 from anyglm._base.build_info import __version__, build_info
 from anyglm._base.errors import EmptySetError, GuaranteeWarning, StorageError
+from anyglm._base.public import publish as _publish
 from anyglm.families.canonical import Bernoulli, Family, Gaussian, Poisson
 from anyglm.families.custom import CustomFamily
 from anyglm.families.gamma import Gamma
@@ -27,6 +28,7 @@ from anyglm.simulation.labelled import LabelledData
 from anyglm.simulation.run import Run, simulate
 from anyglm.spaces import Ball, Box, Polytope, Space
 from anyglm.storage import load, save
+from anyglm.storage.upgrade import open_former_modules as _open_former_modules
 from anyglm.studies import FailedRunWarning, Study, compare
 from anyglm.tables import read_table
 
@@ -94,3 +96,7 @@ __all__ = [
     "save",
     "simulate",
 ]
+
+for _package in ("anyglm.baselines", "anyglm.studies", "anyglm.tables", "anyglm"):
+    _publish(_package)
+_open_former_modules(globals())

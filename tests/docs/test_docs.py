@@ -17,7 +17,7 @@ PAGES = sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/**/*.md")])
 MODULES = ["anyglm"] + [
     module.name
     for module in pkgutil.walk_packages(anyglm.__path__, "anyglm.")
-    if not module.name.endswith("__main__")
+    if not module.name.endswith(("__main__", "._core"))
 ]
 
 FENCE = re.compile(r"^( *)(`{3,})(\w*)[^\n]*\n(.*?)^ *\2 *$", re.MULTILINE | re.DOTALL)
@@ -83,8 +83,18 @@ def each_page(pages):
     return pytest.mark.parametrize("page", pages, ids=lambda p: p.relative_to(ROOT).as_posix())
 
 
+class Finder(doctest.DocTestFinder):
+    """A public class is named by its public path, so its own module is found from its source."""
+
+    def _from_module(self, module, obj):
+        if isinstance(obj, type):
+            source = Path(module.__file__).read_text(encoding="utf-8")
+            return re.search(rf"^class {obj.__name__}\b", source, re.MULTILINE) is not None
+        return super()._from_module(module, obj)
+
+
 def examples(module):
-    found = doctest.DocTestFinder().find(importlib.import_module(module))
+    found = Finder().find(importlib.import_module(module))
     return [test for test in found if test.examples]
 
 

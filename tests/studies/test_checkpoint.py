@@ -4,8 +4,10 @@ import json
 import anyglm as ag
 import numpy as np
 import pytest
-from anyglm.studies.fingerprint import fingerprint
+from anyglm.studies.fingerprint import Digest
 from studies.players import FAMILY, SPACE, Explorer, Scripted, assert_same, field, study_of
+
+fingerprint = Digest().of
 
 
 @pytest.fixture
@@ -79,15 +81,6 @@ def test_other_settings_are_refused_and_nothing_is_written(saved, change, messag
     with pytest.raises(ValueError, match=f"other settings.*{message}"):
         study_of(**{"policies": field(), "checkpoint": saved, **change})
     assert contents(saved) == before
-
-
-def test_a_later_version_resumes_a_released_folder(saved, monkeypatch):
-    first = study_of(field(), repeats=1, checkpoint=saved)
-    shared = saved / "anyglm-study.json"
-    shared.write_text(json.dumps({**json.loads(shared.read_text()), "version": "0.1.0"}))
-    monkeypatch.setattr("anyglm.studies.checkpoint.__version__", "9.0.0")
-    again = study_of(field(), repeats=1, checkpoint=saved)
-    np.testing.assert_equal(dict(again.seconds), dict(first.seconds))
 
 
 def test_another_version_and_damaged_settings_are_refused(saved):

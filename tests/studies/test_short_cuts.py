@@ -54,7 +54,7 @@ def test_a_quick_copy_is_a_deep_copy(rows):
         if not isinstance(policy, ag.Policy):
             continue
         if not rows and "family" in getattr(policy, "confidence_set", policy)._settings:
-            policy = ag.per_action._remade(policy, 1.0)
+            policy = ag.policies.per_action._remade(policy, 1.0)
         before, make = pickle.dumps(policy), copier(policy)
         assert go_on(make(), 8) == go_on(make(), 8) == go_on(pickle.loads(before), 8), name
         assert pickle.dumps(policy) == before

@@ -44,8 +44,12 @@ def _rebuilder(learner: Any) -> Callable[[], Any] | None:
         twin._native.restore(state["learned"])
         return twin
 
-    fresh, learned = configured()._native.state(), state["learned"]
-    is_fresh = fresh.keys() == learned.keys() and all(
-        np.array_equal(fresh[name], learned[name]) for name in fresh
-    )
-    return configured if is_fresh else restored
+    return restored if what_is_learned(learner, state["learned"]) else configured
+
+
+def what_is_learned(wrapper: Any, stored: dict[str, Any]) -> dict[str, Any]:
+    """The stored fields in which an object differs from a new one with the same settings."""
+    twin = object.__new__(type(wrapper))
+    vars(twin).update(vars(wrapper))
+    new = twin._build().state()
+    return {name: part for name, part in stored.items() if not np.array_equal(part, new.get(name))}

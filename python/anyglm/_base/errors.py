@@ -11,7 +11,7 @@ class EmptySetError(ValueError):
     >>> cs.update([1.0], 50.0)
     >>> cs.upper([1.0])  # doctest: +ELLIPSIS
     Traceback (most recent call last):
-    anyglm._base.errors.EmptySetError: the confidence set is empty: ...
+    anyglm.EmptySetError: the confidence set is empty: ...
     """
 
 
@@ -30,5 +30,5 @@ class StorageError(ValueError):
     >>> import anyglm as ag
     >>> ag.load(ag.__file__)  # doctest: +ELLIPSIS
     Traceback (most recent call last):
-    anyglm._base.errors.StorageError: ...: this file was not written by anyglm.save
+    anyglm.StorageError: ...: this file was not written by anyglm.save
     """

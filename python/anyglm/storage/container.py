@@ -16,7 +16,7 @@ from anyglm._base.build_info import __version__
 from anyglm._base.errors import StorageError
 
 FORMAT = 1
-MAX_INDEX_BYTES = 2**26
+MAX_INDEX_BYTES = 2**29
 MAX_ARRAY_BYTES = 2**36
 MAX_AXES = 8
 DTYPES = {

@@ -14,8 +14,10 @@ from anyglm.storage.encoder import MAX_DEPTH
 from anyglm.storage.kinds import KINDS
 
 _OPTIONAL_FUNCTION = re.compile(r"sample(_\d+)?")  # only simulations call it
-# Objects that each hold the one before twice would make a repr take for ever.
+# Objects that each hold the one before twice would make a repr take for ever. So one object may
+# hold, repeats counted, this many and a few more for each that comes before it in the file.
 _MOST_NESTED_OBJECTS = 100_000
+_NESTED_FOR_EACH_OBJECT = 16
 
 
 def decode(
@@ -61,7 +63,7 @@ class _Decoder:
             raise StorageError(
                 f"the file holds a {quote(name)}, which this release does not know: upgrade anyglm"
             )
-        if self._nested > _MOST_NESTED_OBJECTS:
+        if self._nested > _MOST_NESTED_OBJECTS + _NESTED_FOR_EACH_OBJECT * len(self._objects):
             raise damaged(f"its {name} holds more than {_MOST_NESTED_OBJECTS:,} objects")
         self._objects[len(self._objects)] = _build(name, state), self._nested
 

@@ -21,15 +21,15 @@ from anyglm._base.atomic import make_folder, replace_file
 from anyglm._base.build_info import __version__
 from anyglm._base.seed_record import seed_from_record, seed_record
 from anyglm.simulation.match import fresh_copy
-from anyglm.studies.fingerprint import fingerprint, helpers_fingerprint
+from anyglm.studies.fingerprint import Digest
 from anyglm.studies.trial import Outcome
 
 _SHARED = "anyglm-study.json"
 _POLICY = "policy.json"
-# Release 0.1 did not record this. Its folders are taken on trust once, and then gain it.
-_HELPERS = "helpers"
-# Their folders resume in every later version. Each run records the version that played it.
-_RELEASES = ("0.1.0",)
+
+# The earlier releases, whose folders resume too, with the digest that each took. Every run records
+# the version that played it.
+RELEASED: dict[str, Digest] = {}
 
 
 class Checkpoint:
@@ -56,26 +56,20 @@ class Checkpoint:
             "version": __version__,
             "seed": seed_record(self.seed),
             "horizon": int(rounds[-1]),
-            "points": fingerprint(rounds.tolist()),
-            "bandit": fingerprint(bandit),
-            _HELPERS: helpers_fingerprint(bandit),
+            "points": Digest().of(rounds.tolist()),
         }
         if stored is not None:
-            self._check_shared(stored, shared)
-        records = {}
-        for name, policy in policies.items():
-            # The random stream is replaced in every run, so it is no part of the policy.
-            player = fresh_copy(policy, self.seed)
-            digests = {"digest": fingerprint(player), _HELPERS: helpers_fingerprint(player)}
-            records[name] = {"name": name, **digests}
-        for name, record in records.items():
-            self._check_policy(name, record, is_known=stored is not None)
+            self._check_shared(stored, shared, bandit)
+        # The random stream is replaced in every run, so it is no part of the policy.
+        players = {name: fresh_copy(policy, self.seed) for name, policy in policies.items()}
+        for name, player in players.items():
+            self._check_policy(name, player, is_known=stored is not None)
 
         make_folder(self._directory)
-        if stored is None or _HELPERS not in stored:
-            _write_record(self._directory / _SHARED, shared)
-        for name, record in records.items():
+        _write_record(self._directory / _SHARED, shared | _digests("bandit", bandit))
+        for name, player in players.items():
             make_folder(self._folder(name))
+            record = {"name": name, "version": __version__} | _digests("digest", player)
             _write_record(self._folder(name) / _POLICY, record)
 
     def __str__(self) -> str:
@@ -116,31 +110,41 @@ class Checkpoint:
         except (KeyError, TypeError, ValueError):
             raise ValueError(f"the checkpoint {self} is damaged: it has no valid seed") from None
 
-    def _check_shared(self, stored: dict[str, Any], shared: dict[str, Any]) -> None:
-        stored = {_HELPERS: shared[_HELPERS]} | stored
-        if stored.get("version") in _RELEASES:
-            stored["version"] = shared["version"]
-        for key, value in shared.items():
-            if stored.get(key) != value:
-                shown = key in ("version", "horizon")
-                detail = f" ({stored.get(key)!r} there, {value!r} here)" if shown else ""
-                what = "bandit" if key == _HELPERS else key
-                raise ValueError(
-                    f"the checkpoint {self} is from other settings: it differs in its "
-                    f"{what}{detail}. Use another directory, or delete this one"
-                )
+    def _check_shared(self, stored: dict[str, Any], shared: dict[str, Any], bandit: Any) -> None:
+        known = (
+            stored | {"version": __version__} if str(stored.get("version")) in RELEASED else stored
+        )
+        changed = next((key for key, value in shared.items() if known.get(key) != value), None)
+        if changed in ("version", "horizon"):
+            changed += f" ({stored.get(changed)!r} there, {shared[changed]!r} here)"
+        if changed or not _describes(stored, "bandit", bandit):
+            raise ValueError(
+                f"the checkpoint {self} is from other settings: it differs in its "
+                f"{changed or 'bandit'}. Use another directory, or delete this one"
+            )
 
-    def _check_policy(self, name: str, record: dict[str, Any], is_known: bool) -> None:
+    def _check_policy(self, name: str, player: Any, is_known: bool) -> None:
         folder = self._folder(name)
         if not any(folder.glob("*.npz")):
             return
         if not is_known:
             raise ValueError(f"the checkpoint {self} is damaged: it has runs but no {_SHARED}")
-        if {_HELPERS: record[_HELPERS]} | (_read_record(folder / _POLICY) or {}) != record:
+        if not _describes(_read_record(folder / _POLICY) or {}, "digest", player):
             raise ValueError(
                 f"the checkpoint {self} is from other settings: the policy {name!r} differs in its "
                 f"arguments, data or code. Rename the policy, or delete {str(folder)!r}"
             )
+
+
+def _digests(key: str, value: Any, digest: Digest | None = None) -> dict[str, str]:
+    digest = digest or Digest()
+    return {key: digest.of(value), "helpers": digest.with_helpers(value)}
+
+
+def _describes(record: dict[str, Any], key: str, value: Any) -> bool:
+    """The first release recorded no version with a policy, and no digest of helpers."""
+    digests = _digests(key, value, RELEASED.get(str(record.get("version", "0.1.0"))))
+    return key in record and all(record.get(name, own) == own for name, own in digests.items())
 
 
 def _read_record(path: Path) -> dict[str, Any] | None:

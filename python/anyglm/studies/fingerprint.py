@@ -8,6 +8,7 @@ import copyreg
 import dis
 import functools
 import hashlib
+import inspect
 import sys
 import sysconfig
 import types
@@ -16,7 +17,8 @@ from typing import Any
 
 import numpy as np
 
-from anyglm._base.wrapper import Learner, Value
+from anyglm._base.copies import what_is_learned
+from anyglm._base.wrapper import Value, Wrapper
 
 _ATOMS = (type(None), type(...), bool, int, float, complex, str, bytes, range)
 _METHODS = (types.FunctionType, staticmethod, classmethod, property)
@@ -27,31 +29,87 @@ _DECORATORS = (functools.cached_property, functools.singledispatchmethod)
 _LIBRARIES = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
 
 
-def fingerprint(value: object) -> str:
-    """Covers an object's state and, outside installed libraries, the code that it names directly.
+class Digest:
+    """Takes digests. Of our own objects it reads only what a user chose, or taught them."""
 
-    Checkpoints of release 0.1 hold this digest, so what it covers must stay as it is.
-    """
-    return _digest(value, (), _parts).hex()
+    def of(self, value: object) -> str:
+        """Covers an object's state and, outside installed libraries, the code that it names."""
+        return self._digest(value, (), self._parts).hex()
+
+    def with_helpers(self, value: object) -> str:
+        """Also covers code behind a decorator, a `partial`, an object or a module of the user's."""
+        seen: dict[int, Any] = {}
+        waiting: list[Any] = [[value]]
+
+        def parts(each: Any) -> list[Any]:
+            if not isinstance(each, type | types.FunctionType):
+                return self._parts(each)
+            if id(each) not in seen:  # each definition is read once, however many others use it
+                seen[id(each)] = each
+                waiting.append([self._parts(each), _helpers(each)])
+            return [each.__name__ if isinstance(each, type) else each.__code__]
+
+        digests = set()
+        while waiting:
+            digests.add(self._digest(waiting.pop(), (), parts))
+        return self.of(digests)
+
+    def kind(self, value: Any) -> str:
+        return "type" if isinstance(value, type) else type(value).__name__
+
+    def own_name(self, definition: Any) -> list[Any]:
+        return [definition.__qualname__]
+
+    def own_state(self, value: Any, state: dict[str, Any]) -> dict[str, Any]:
+        """Leaves out defaults, so that a new argument or stored field changes no digest."""
+        if not isinstance(value, Wrapper) or "settings" not in state:
+            return _chosen(value, {str(name).lstrip("_"): part for name, part in state.items()})
+        state = state | {"settings": _chosen(value, state["settings"])}
+        if "learned" in state:
+            state["learned"] = what_is_learned(value, state["learned"])
+        return state
+
+    def _digest(
+        self, value: Any, parents: tuple[int, ...], parts_of: Callable[[Any], list[Any]]
+    ) -> bytes:
+        digest = hashlib.sha256(self.kind(value).encode())
+        if type(value) in _ATOMS:
+            digest.update(ascii(value).encode())
+        elif id(value) in parents:
+            digest.update(b"cycle %d" % parents.index(id(value)))
+        elif type(value) is np.ndarray and not value.dtype.hasobject:
+            digest.update(f"{value.dtype}{value.shape}".encode())
+            digest.update(np.ascontiguousarray(value).reshape(-1).view(np.uint8).data)
+        else:
+            inside = (*parents, id(value))
+            parts = [self._digest(part, inside, parts_of) for part in parts_of(value)]
+            digest.update(b"".join(sorted(parts) if isinstance(value, set | frozenset) else parts))
+        return digest.digest()
+
+    def _parts(self, value: Any) -> list[Any]:
+        parts = _parts(value)
+        if isinstance(value, type | types.FunctionType):
+            return self.own_name(value) + parts[2:] if _is_ours(value) else parts
+        is_ours = _is_ours(type(value)) or isinstance(value, Wrapper)
+        if is_ours and parts[2:] and type(state := parts[2]) is dict:
+            # A simulation takes arms by position, so the names of columns change no run.
+            state = {name: part for name, part in state.items() if name != "columns"}
+            parts[2] = self.own_state(value, state)
+        return parts
 
 
-def helpers_fingerprint(value: object) -> str:
-    """Also covers code behind a decorator, a `partial`, an object or a module of the user's."""
-    seen: dict[int, Any] = {}
-    waiting: list[Any] = [[value]]
+def _chosen(value: Any, settings: dict[str, Any]) -> dict[str, Any]:
+    arguments = inspect.signature(type(value).__init__).parameters
+    defaults = {name: argument.default for name, argument in arguments.items()}
+    return {
+        name: setting
+        for name, setting in sorted(settings.items())
+        if type(setting) not in _ATOMS or ascii(setting) != ascii(defaults.get(name))
+    }
 
-    def parts(each: Any) -> list[Any]:
-        if not isinstance(each, type | types.FunctionType):
-            return _parts(each)
-        if id(each) not in seen:  # each definition is read once, however many others use it
-            seen[id(each)] = each
-            waiting.append([_parts(each), _helpers(each)])
-        return [each.__name__ if isinstance(each, type) else each.__code__]
 
-    digests = set()
-    while waiting:
-        digests.add(_digest(waiting.pop(), (), parts))
-    return fingerprint(digests)
+def _is_ours(definition: Any) -> bool:
+    return str(definition.__module__).partition(".")[0] == "anyglm"
 
 
 def _helpers(definition: type | types.FunctionType) -> dict[str, Any]:
@@ -104,21 +162,6 @@ def _code_of(value: Any) -> Any:
     return own_class
 
 
-def _digest(value: Any, parents: tuple[int, ...], parts_of: Callable[[Any], list[Any]]) -> bytes:
-    digest = hashlib.sha256(type(value).__name__.encode())
-    if type(value) in _ATOMS:
-        digest.update(ascii(value).encode())
-    elif id(value) in parents:
-        digest.update(b"cycle %d" % parents.index(id(value)))
-    elif type(value) is np.ndarray and not value.dtype.hasobject:
-        digest.update(f"{value.dtype}{value.shape}".encode())
-        digest.update(np.ascontiguousarray(value).reshape(-1).view(np.uint8).data)
-    else:
-        parts = [_digest(part, (*parents, id(value)), parts_of) for part in parts_of(value)]
-        digest.update(b"".join(sorted(parts) if isinstance(value, set | frozenset) else parts))
-    return digest.digest()
-
-
 def _parts(value: Any) -> list[Any]:
     if type(value) in (list, tuple, set, frozenset):
         return list(value)
@@ -145,14 +188,7 @@ def _parts(value: Any) -> list[Any]:
         return [type(value)]
     if isinstance(reduced, str):
         return [reduced, getattr(value, "__wrapped__", None)]
-    parts = [list(part) if isinstance(part, Iterator) else part for part in reduced]
-    if isinstance(value, Learner):  # a simulation takes arms by position, so names change no run
-        return [_without_columns(part) for part in parts]
-    return parts
-
-
-def _without_columns(part: Any) -> Any:
-    return {k: v for k, v in part.items() if k != "columns"} if type(part) is dict else part
+    return [list(part) if isinstance(part, Iterator) else part for part in reduced]
 
 
 def _function_parts(function: types.FunctionType) -> list[Any]:
