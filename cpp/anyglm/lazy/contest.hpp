@@ -79,7 +79,6 @@ class Contest {
 
   static bool comes_first(const Contender& leader, const Contender& rival) {
     if (!leader.read) return true;
-    if (leader.stage == Stage::kDual && rival.stage != Stage::kDual) return true;
     // A reading of the cubic model is nearly free beside a pass.
     if ((leader.stage == Stage::kCubic) != (rival.stage <= Stage::kCubic) && rival.read)
       return leader.stage == Stage::kCubic;

@@ -5,7 +5,6 @@
 #include <deque>
 
 #include "anyglm/lazy/cubic_model.hpp"
-#include "anyglm/lazy/dual_sweeps.hpp"
 #include "anyglm/lazy/known_set.hpp"
 #include "anyglm/lazy/newton_brackets.hpp"
 #include "anyglm/lazy/prober.hpp"
@@ -14,7 +13,7 @@
 namespace anyglm {
 
 // The source that a contender would use next.
-enum class Stage { kDual, kOuterInBall, kCubic, kPass, kPool, kNewton, kExhausted };
+enum class Stage { kOuterInBall, kCubic, kPass, kPool, kNewton, kExhausted };
 
 struct Contender {
   Index arm;
@@ -38,7 +37,6 @@ class Ladder {
         cubic_(std::move(cubic)),
         prober_(space, likelihood, known_.outer()),
         newton_(likelihood, space),
-        dual_(likelihood, space),
         probing_(space.dim() >= tuning::probe::kFromDim && !space.has_faces() &&
                  likelihood.family().self_concordance()),
         rotated_(space.dim()) {}
@@ -53,7 +51,6 @@ class Ladder {
   // Starts on the arms that the screen has just seen. Both arguments outlive the climb.
   void begin(const RowsView& arms, Shortlist& out) {
     arms_ = &arms, out_ = &out;
-    dual_.begin();
     slots_used_ = 0;
     slot_is_arm_ = probing_ && arms.size() <= tuning::probe::kMostRememberedEntries;
     known_.describe(set_);
@@ -74,8 +71,6 @@ class Ladder {
     c.estimate = probing_ ? std::min(c.value.upper, guess) : c.value.upper;
     if (length < margin::kShortest) {
       c.stage = Stage::kExhausted;
-    } else if (probing_ && dual_.suits(length, c.value.upper)) {
-      c.stage = Stage::kDual;
     } else if (probing_ && remembers(arm, x)) {
       Probe<D>& probe = slot_of(c, true);
       prober_.recall(probe);
@@ -96,9 +91,7 @@ class Ladder {
       return pass(&alone, 1, enough);
     }
     if (c.stage > Stage::kOuterInBall) narrow_level(c);
-    if (c.stage == Stage::kDual) {
-      sweep_dual(c, enough);
-    } else if (c.stage == Stage::kOuterInBall) {
+    if (c.stage == Stage::kOuterInBall) {
       rotated_ = screen_.rotated(c.arm);
       if (enough > -kInfinity) c.value.cap(known_.outer().support_in_ball(rotated_, enough));
       c.stage = first_reading();
@@ -202,14 +195,6 @@ class Ladder {
     return more;
   }
 
-  void sweep_dual(Contender& c, double enough) {
-    c.read = true;
-    if constexpr (D == kAnyDim) {
-      if (dual_.refine(c.arm, row_of(*arms_, c.arm), set_, enough, c.value, c.estimate)) return;
-    }
-    c.stage = Stage::kOuterInBall;
-  }
-
   // The model is left once its own error, and not the aim, makes up much of the bracket.
   void read_cubic(Contender& c, double enough) {
     if (!aim(c)) return;
@@ -271,7 +256,6 @@ class Ladder {
   std::shared_ptr<CubicModel> cubic_;
   Prober<D> prober_;
   NewtonBrackets<D> newton_;
-  DualSweeps dual_;
   const bool probing_;
 
   // Of the present climb.

@@ -32,21 +32,6 @@ inline constexpr Index kArmsForProduct = 4;
 inline constexpr Index kRememberFromDim = 16;  // below this, to compare costs much of a rotation
 }  // namespace screen
 
-namespace dual {
-inline constexpr Index kFromDim = 8;
-inline constexpr double kFromReach = 60;  // S X
-// Shares of S ||x||: an arm's bound so far, and ||v||, below which the ball hardly matters.
-inline constexpr double kLeastBound = 0.5, kLeastOutward = 0.02;
-inline constexpr Index kMostEntries = 1 << 20, kMostMultipliers = 1 << 19;
-inline constexpr int kFirstSweeps = 2, kMostSweeps = 300;
-inline constexpr double kFlatBeyond = 12;  // a row with so sure a predictor has p = 0 or 1
-inline constexpr double kOverstep = 1.3;
-// lam moves by this power of (the rows' loss) / U, and by a smaller one each time it turns.
-inline constexpr double kFirstRate = 0.25, kRateAfterTurn = 0.6, kLeastRate = 0.02;
-inline constexpr double kAimInside = 1.2, kGuessInside = 0.1;
-inline constexpr int kMostPasses = 4;
-}  // namespace dual
-
 namespace probe {
 inline constexpr Index kFromDim = 5;  // below this a Hessian costs little more than a gradient
 inline constexpr int kMostPerArm = 4, kPerSweep = 8;
