@@ -9,6 +9,7 @@
 // and of the heavy rows; left in, it would take the digits that tell parameters apart.
 #pragma once
 
+#include <array>
 #include <functional>
 
 #include "anyglm/common/archive.hpp"
@@ -111,6 +112,12 @@ class Likelihood {
   // These rows with each x replaced by an orthogonal image of it, all treated as heavy unless they
   // are many. It is not for adding more to, and its bounds leave out `fold_error`.
   Likelihood precise_copy(const std::function<Vector(const Vector&)>& image) const;
+
+  // The light rows, then the heavy ones.
+  std::array<const RowStore*, 2> stores() const { return {&light_, &heavy_}; }
+  // These rows in `dim` other coordinates. `map` appends the image of each row, with its w and r.
+  using RowMap = std::function<void(const RowStore& from, RowStore& to)>;
+  Likelihood mapped(Index dim, const RowMap& map) const;
 
   // Bounds what Gaussian folds have changed L by, where L <= loss and |theta| <= extent entrywise.
   double fold_error(const double* extent, double loss) const;
