@@ -1,6 +1,7 @@
 // What a live service adds to a policy: random choices of known probability, and pending decisions.
 #include "anyglm/serving/exploring.hpp"
 #include "anyglm/serving/pending_choice.hpp"
+#include "bindings/adapted_policy.hpp"
 #include "bindings/arms.hpp"
 #include "bindings/signals.hpp"
 
@@ -43,6 +44,8 @@ void hold_pending(PendingChoice& pending, const Array& array, double exposure, I
 
 void bind_serving(py::module_& module) {
   module.def("set_python_handler", set_python_handler);
+  py::class_<AdaptedPolicy, Policy, std::shared_ptr<AdaptedPolicy>>(module, "AdaptedPolicy")
+      .def(py::init<py::object, Index, bool>());
   py::class_<Exploration> exploration(module, "Exploration");
   def_state(exploration);
   exploration.def(py::init<double>())

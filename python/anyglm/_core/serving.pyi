@@ -3,6 +3,9 @@ from collections.abc import Callable, Sequence
 from anyglm._core.aliases import _Floats, _Seed
 from anyglm._core.policies import Policy
 
+class AdaptedPolicy(Policy):
+    def __init__(self, adapter: object, dim: int, has_actions: bool, /) -> None: ...
+
 class Exploration:
     def __init__(self, epsilon: float, /) -> None: ...
     def state(self) -> dict[str, _Floats]: ...

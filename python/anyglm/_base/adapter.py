@@ -1,0 +1,133 @@
+"""Any policy as one of the core's, so that a wrapper or the round loop need not know which it has.
+
+A built-in policy is one already. One that is written in Python, or a subclass with methods of its
+own, is called through a `PolicyAdapter`.
+"""
+
+import inspect
+import numbers
+from typing import Any
+
+import numpy as np
+
+from anyglm import _core
+from anyglm._base.arguments import FloatArray, as_array
+
+_PLAY = ("select", "select_top", "select_from", "update")
+
+
+def native_of(policy: Any, dim: int = 0, arm_space: Any = None) -> _core.Policy:
+    """`dim` is the length of an arm, or 0 for any. `arm_space` is what `select_from` is offered."""
+    if is_native(policy):
+        native: _core.Policy = policy._native
+        return native
+    adapter = PolicyAdapter(policy, arm_space)
+    return _core.AdaptedPolicy(adapter, dim, action_count(policy) is not None)
+
+
+def is_native(policy: Any, methods: tuple[str, ...] = _PLAY) -> bool:
+    """Whether these methods are the built-in ones, which only call the core."""
+    return _core_policy(policy) is not None and all(
+        str(getattr(getattr(policy, name), "__module__", "")).startswith("anyglm.policies.")
+        for name in methods
+    )
+
+
+def check_plays(policy: Any, choose: str = "select") -> None:
+    if isinstance(policy, type) or not all(hasattr(policy, name) for name in (choose, "update")):
+        raise TypeError(f"a policy must be an object with {choose} and update, got {policy!r}")
+
+
+def action_count(policy: Any) -> int | None:
+    """The number of actions of a policy whose `update` must be told the action, otherwise None.
+
+    An attribute `actions` alone says nothing: a user's policy may have one for any purpose.
+    """
+    if (native := _core_policy(policy)) is not None:
+        return native.actions() or None
+    actions = getattr(policy, "actions", None)
+    if not isinstance(actions, numbers.Integral):
+        return None
+    action = _parameter(policy.update, "action")
+    return int(actions) if action is not None and action.kind is action.KEYWORD_ONLY else None
+
+
+class PolicyAdapter:
+    """The methods that `_core.AdaptedPolicy` calls. They check what the policy returns."""
+
+    def __init__(self, policy: Any, arm_space: Any) -> None:
+        self._policy, self._arm_space = policy, arm_space
+
+    def actions(self) -> int:
+        return int(self._policy.actions)
+
+    def scores(self, arms: FloatArray) -> FloatArray:
+        scores = as_array("the policy's scores", self._policy.scores(arms))
+        if scores.shape != arms.shape[:1]:
+            raise ValueError(f"the policy gave scores of shape {scores.shape} for {len(arms)} arms")
+        return scores
+
+    def select(self, arms: FloatArray) -> int:
+        return _checked_choice(self._policy.select(arms), len(arms))
+
+    def select_top(self, arms: FloatArray, k: int) -> list[int]:
+        return _checked_choices(self._policy.select_top(arms, k), k, len(arms))
+
+    def select_from(self) -> FloatArray:
+        arms = self._arm_space
+        arm = as_array("the policy's arm", self._policy.select_from(arms))
+        if arm.shape != (arms.dim,):
+            raise ValueError(
+                f"the policy's select_from must return an arm of shape ({arms.dim},), got {arm!r}"
+            )
+        # An arm normalised in single precision may stick out by this much.
+        if not (np.abs(arm) <= 2 * arms.radius).all() or _excess(arm, arms) > 1e-6 * arms.radius:
+            raise ValueError(f"the policy chose the arm {arm}, which is outside {arms!r}")
+        return arm
+
+    def update(self, x: FloatArray, reward: Any, exposure: Any, action: Any) -> None:
+        options = {} if exposure is None else {"exposure": exposure}
+        if action is not None:
+            options["action"] = action
+        self._policy.update(x, reward, **options)
+
+    def covers(self, theta: FloatArray) -> bool | None:
+        confidence_set = getattr(self._policy, "confidence_set", None)
+        return None if confidence_set is None else bool(confidence_set.contains(theta))
+
+    def reseed(self, words: list[int]) -> None:
+        if hasattr(self._policy, "reseed"):
+            self._policy.reseed(np.random.SeedSequence(words))
+
+
+def _core_policy(policy: Any) -> _core.Policy | None:
+    native = getattr(policy, "_native", None)
+    return native if isinstance(native, _core.Policy) else None
+
+
+def _parameter(function: Any, name: str) -> inspect.Parameter | None:
+    try:
+        return inspect.signature(function).parameters.get(name)
+    except ValueError:  # a compiled function
+        return None
+
+
+def _checked_choice(choice: Any, arms: int) -> int:
+    if type(choice) is not int and not isinstance(choice, numbers.Integral):
+        raise TypeError(f"the policy's select must return an arm's index, got {choice!r}")
+    if not 0 <= int(choice) < arms:
+        raise ValueError(f"the policy chose arm {choice}, but there are {arms} arms")
+    return int(choice)
+
+
+def _checked_choices(choices: Any, k: int, arms: int) -> list[int]:
+    chosen = [_checked_choice(int(choice), arms) for choice in choices]
+    if len(chosen) != k:
+        raise ValueError(f"the policy's select_top gave {len(chosen)} arms, but k is {k}")
+    return chosen
+
+
+def _excess(arm: FloatArray, arms: Any) -> float:
+    """How far an arm lies outside a ball or a box."""
+    nearest = np.clip(arm, getattr(arms, "lower", -np.inf), getattr(arms, "upper", np.inf))
+    return float(np.linalg.norm(arm - nearest) + max(0.0, np.linalg.norm(nearest) - arms.radius))
