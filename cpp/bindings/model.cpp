@@ -118,8 +118,10 @@ void bind_model(py::module_& module) {
   py::class_<Space, std::shared_ptr<Space>>(module, "Space")
       .def_property_readonly("dim", &Space::dim)
       .def_property_readonly("radius", &Space::radius)
+      .def("require_bound", &Space::require_bound)
       .def("contains", space_contains);
   module.def("ball", Space::ball);
+  module.def("unbounded", Space::unbounded);
   module.def("box", [](const Array& lower, const Array& upper) {
     return Space::box(as_vector("lower", lower), as_vector("upper", upper));
   });

@@ -144,8 +144,7 @@ void bind_sets(py::module_& module) {
            [](ConfidenceSet& set) {
              return to_array(locked(set, [&] { return set.fit().point.theta; }));
            })
-      .def("mle_on_boundary",
-           query([](auto& set) { return set.space().on_boundary(view(set.fit().point.theta)); }))
+      .def("mle_on_boundary", query([](auto& set) { return set.mle_on_boundary(); }))
       .def("least_loss", query([](auto& set) {
              const Bracket least = set.least_loss();
              return std::pair(least.lower, least.upper);

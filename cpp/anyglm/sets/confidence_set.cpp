@@ -7,6 +7,7 @@ namespace anyglm {
 ConfidenceSet::ConfidenceSet(SetSettings settings)
     : settings_(std::move(settings)), likelihood_(settings_.family, dim()) {
   if (!settings_.estimates_dispersion) family().require_dispersion("this set");
+  if (settings_.needs_bound) space().require_bound("this set");
   check_delta(delta());
   if (!(tolerance() >= 1e-10 && tolerance() <= 1)) {
     fail("tolerance must lie between 1e-10 and 1, got ", tolerance());
@@ -21,7 +22,7 @@ void ConfidenceSet::update(const Batch& batch) {
 const Fit& ConfidenceSet::fit() {
   const Likelihood& rows = likelihood();
   if (fitted_rows_ != rows.rows_seen()) {
-    fit_ = fit_mle(rows, space());
+    fit_ = solve_fit();
     fitted_rows_ = rows.rows_seen();
   }
   return *fit_;

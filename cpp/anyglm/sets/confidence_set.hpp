@@ -16,6 +16,7 @@ struct SetSettings {
   double delta;
   double tolerance = kDefaultTolerance;
   bool estimates_dispersion = false;  // only such a set may take a family that does not know it
+  bool needs_bound = true;            // such a set refuses the unbounded space
 };
 
 // No method takes the lock, and only `update` checks its arguments: callers do both.
@@ -38,8 +39,18 @@ class ConfidenceSet {
   virtual Index rows_seen() const { return likelihood_.rows_seen(); }
   virtual const Likelihood& likelihood() { return likelihood_; }
   const Fit& fit();
+  // Whether the space constrains the MLE, or without a bound, whether the loss has no minimum.
+  virtual bool mle_on_boundary() { return space().on_boundary(view(fit().point.theta)); }
   // Holds the least loss, with the likelihood's offset put back.
   Bracket least_loss();
+
+  // U of {L <= U}, less the likelihood's offset, if the set has that form.
+  virtual std::optional<Level> sublevel() { return std::nullopt; }
+  // The quadratic, if the set is an ellipsoid.
+  virtual const Expansion<kAnyDim>* ellipsoid() { return nullptr; }
+  // At least U less the least loss, if U is log(1/delta) plus a code length (Lemma 3.3), so that
+  // two sets can be joined.
+  virtual std::optional<double> joinable_depth() { return std::nullopt; }
 
   virtual double squared_radius() = 0;
   virtual bool is_empty() { return false; }
@@ -67,6 +78,7 @@ class ConfidenceSet {
  protected:
   // Takes checked rows, all or none.
   virtual void absorb(const Batch& batch) = 0;
+  virtual Fit solve_fit() { return fit_mle(likelihood(), space()); }
   bool contains_one(const VectorView& theta);
 
  private:

@@ -15,6 +15,7 @@ class EllipsoidalSet final : public ConfidenceSet {
  public:
   EllipsoidalSet(SetSettings settings, Lipschitz lipschitz, PaperRadius::Formula formula = {});
 
+  const Expansion<kAnyDim>* ellipsoid() override { return &quadratic(); }
   double squared_radius() override { return 2 * stretch() * (1 + radius_.squared()); }
   void contains(const RowsView& thetas, bool* inside) override;
   bool covers(const VectorView& theta) override;

@@ -12,6 +12,11 @@ class LikelihoodRatioSet final : public SublevelSet {
   LikelihoodRatioSet(SetSettings settings, Lipschitz lipschitz, PaperRadius::Formula formula = {})
       : SublevelSet(std::move(settings)), radius_(*this, lipschitz, std::move(formula)) {}
 
+  std::optional<double> joinable_depth() override {
+    if (radius_.is_custom()) return std::nullopt;
+    return depth();
+  }
+
   double p_value(const VectorView& x, double value, Alternative alternative) override {
     if (radius_.is_custom()) {
       fail(

@@ -13,6 +13,8 @@ class MixtureSet : public SublevelSet {
   // The default prior scale is S / sqrt(d).
   MixtureSet(SetSettings settings, std::optional<double> prior_scale);
 
+  std::optional<double> joinable_depth() override { return depth(); }
+
   double prior_scale() const { return prior_scale_; }
   Index rows_seen() const override;
   const Likelihood& likelihood() override;

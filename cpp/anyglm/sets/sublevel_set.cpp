@@ -77,9 +77,10 @@ Level SublevelSet::level_with_a_point() {
   return bound;
 }
 
-Maximum SublevelSet::maximize(const VectorView& x) {
-  const Level bound = level_with_a_point();
-  return maximize_over_sublevel(likelihood_, space(), fit(), bound, x, tolerance());
+Maximum SublevelSet::maximize(const VectorView& x) { return maximize_at(x, level_with_a_point()); }
+
+Maximum SublevelSet::maximize_at(const VectorView& x, Level level) {
+  return maximize_over_sublevel(likelihood_, space(), fit(), level, x, tolerance());
 }
 
 void SublevelSet::upper_ends(const RowsView& xs, double* out) {

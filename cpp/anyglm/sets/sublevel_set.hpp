@@ -13,6 +13,7 @@ class SublevelSet : public ConfidenceSet {
  public:
   explicit SublevelSet(SetSettings settings);
 
+  std::optional<Level> sublevel() override { return level(); }
   double squared_radius() override;
   bool is_empty() override;
   void contains(const RowsView& thetas, bool* inside) override;
@@ -25,6 +26,9 @@ class SublevelSet : public ConfidenceSet {
     return lazy().scores(arms, bound, tolerance());
   }
   std::unique_ptr<LazySublevel> solver_for_another_level() override { return lazy().sibling(); }
+
+  // The largest x.theta with the loss at most another level, which the MLE must be within.
+  virtual Maximum maximize_at(const VectorView& x, Level level);
 
   // At least U less the least loss.
   double depth() {

@@ -16,6 +16,18 @@ Space Space::ball(Index dim, double radius) {
   return space;
 }
 
+Space Space::unbounded(Index dim) {
+  Space space = ball(dim, 1);
+  space.radius_ = kInfinity;
+  return space;
+}
+
+void Space::require_bound(const char* user) const {
+  if (is_bounded()) return;
+  fail(user, " needs a bound on theta, and Unbounded has none: give it Ball(", dim(),
+       ", radius), or use MixtureSet or a policy on it, such as SievedMix");
+}
+
 Space Space::box(const VectorView& lower, const VectorView& upper) {
   const Index dim = lower.size();
   if (upper.size() != dim) fail("lower has ", dim, " entries, but upper has ", upper.size());
@@ -99,6 +111,7 @@ double Space::longest_step(const VectorView& theta, const VectorView& direction)
 }
 
 Bracket Space::enclose(const VectorView& x) const {
+  if (!is_bounded() && x.isZero(0)) return {0, 0};
   if (lower_.size() == 0) return {-radius_ * x.norm(), radius_ * x.norm()};
   const auto low = x.cwiseProduct(lower_), high = x.cwiseProduct(upper_);
   return {low.cwiseMin(high).sum(), low.cwiseMax(high).sum()};

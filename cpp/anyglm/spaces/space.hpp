@@ -1,5 +1,5 @@
 // The parameter space Theta = {theta : ||theta|| <= S, A theta <= b}. A ball has no faces; a box's
-// ball is the smallest that holds it.
+// ball is the smallest that holds it. The unbounded space has S = infinity, and no solver takes it.
 #pragma once
 
 #include <cmath>
@@ -13,6 +13,7 @@ class Space {
  public:
   static Space ball(Index dim, double radius);
   static Space box(const VectorView& lower, const VectorView& upper);
+  static Space unbounded(Index dim);
 
   // This space cut by A theta <= b. `interior` must lie strictly inside the result.
   Space with_faces(const RowsView& normals, const VectorView& offsets, Vector interior) const;
@@ -22,6 +23,9 @@ class Space {
 
   Index dim() const { return normals_.cols(); }
   double radius() const { return radius_; }
+  bool is_bounded() const { return radius_ < kInfinity; }
+  // An error that says `user` needs S, if there is none.
+  void require_bound(const char* user) const;
   bool is_ball() const { return normals_.rows() == 0; }
   bool is_box() const { return lower_.size() > 0 && normals_.rows() == 2 * dim(); }
   bool has_faces() const { return !is_ball(); }

@@ -54,12 +54,25 @@ class ConfidenceSet(Learner[NativeSet]):
     """
 
     _estimates_dispersion: ClassVar[bool] = False
+    _scores_names: ClassVar[bool] = True  # a list of names means a coefficient for each
 
     def _common(self) -> tuple[_core.Family, _core.Space, float, float]:
         """The leading arguments of every native set."""
         if not self._estimates_dispersion:
             self.family._native.require_dispersion(type(self).__name__)
         return self.family._native, self.space._native, self.delta, self.tolerance
+
+    def _beliefs(self) -> Any:
+        """What a rule reads of the set."""
+        return _core.SetBeliefs(self._native)
+
+    @property
+    def _input_width(self) -> int:
+        return self.space.dim
+
+    def _directions(self, inputs: FloatArray) -> FloatArray:
+        """Inputs (K, d) in the coordinates of the native set's estimate and Hessian."""
+        return inputs
 
     @property
     def family(self) -> Family:
