@@ -239,7 +239,8 @@ void bind_simulation(py::module_& module) {
   py::class_<FiniteArmSource, ArmSource>(module, "FiniteArmSource")
       .def("replay", replay_arms)
       .def("scan", scan_arms);
-  py::class_<RandomArms, FiniteArmSource>(module, "RandomArms").def(py::init<Index, Index>());
+  py::class_<RandomArms, FiniteArmSource>(module, "RandomArms")
+      .def(py::init<Index, Index, bool, bool>());
   py::class_<PythonArms, FiniteArmSource>(module, "PythonArms")
       .def(py::init<py::function, Index>());
   py::class_<ScheduledArms, FiniteArmSource>(module, "ScheduledArms")
@@ -249,10 +250,11 @@ void bind_simulation(py::module_& module) {
            py::arg().noconvert(), py::arg(), py::keep_alive<1, 2>());
   py::class_<Environment>(module, "Environment");
   py::class_<Bandit, Environment>(module, "Bandit")
-      .def(py::init([](const Family& family, const Array& theta, ArmSource& arms) {
-             return new Bandit(family, as_vector("theta", theta), arms);
+      .def(py::init([](const Family& family, const Array& path, Index every, ArmSource& arms) {
+             return new Bandit(family, as_rows("theta", path), every, arms);
            }),
-           py::keep_alive<1, 2>(), py::keep_alive<1, 4>());
+           py::arg(), py::arg().noconvert(), py::arg(), py::arg(), py::keep_alive<1, 2>(),
+           py::keep_alive<1, 3>(), py::keep_alive<1, 5>());
   py::class_<LabelledData, Environment>(module, "LabelledData")
       .def(py::init(&make_labelled_data), py::arg().noconvert(), py::arg().noconvert(), py::arg(),
            py::arg(), py::keep_alive<1, 2>(), py::keep_alive<1, 3>());

@@ -30,14 +30,15 @@ ArmSource::Play FiniteArmSource::play(Policy& policy, Index round, const VectorV
                            : largest_predictor<kAnyDim>(arms, theta)};
 }
 
-RandomArms::RandomArms(Index count, Index dim) {
+RandomArms::RandomArms(Index count, Index dim, bool fixed, bool unit) : fixed_(fixed), unit_(unit) {
   if (count < 1 || count > kMaxArms)
     fail("the number of arms must lie between 1 and ", kMaxArms, ", got ", count);
   arms_.resize(count, dim);
   normals_.resize(std::min(count, kArmsAtOnce), dim + 2);
 }
 
-RowsView RandomArms::offer(Index, Random& shared) {
+RowsView RandomArms::offer(Index round, Random& shared) {
+  if (fixed_ && round > 0) return view(arms_);
   Random random = shared;  // a local copy stays in registers
   const Index dim = arms_.cols();
   if (dim == 2) {
@@ -64,6 +65,7 @@ RowsView RandomArms::offer(Index, Random& shared) {
       }
     }
   }
+  for (Index i = 0; unit_ && i < arms_.rows(); ++i) arms_.row(i).normalize();
   shared = random;
   return view(arms_);
 }

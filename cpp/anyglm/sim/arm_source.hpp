@@ -27,14 +27,16 @@ class FiniteArmSource : public ArmSource {
   virtual RowsView offer(Index round, Random& random) = 0;
 };
 
-// Fresh arms each round, uniform in the unit ball.
+// Arms uniform in the unit ball, or on its sphere if `unit`. They are drawn afresh in each round,
+// or in round 0 alone if `fixed`.
 class RandomArms final : public FiniteArmSource {
  public:
-  RandomArms(Index count, Index dim);
+  RandomArms(Index count, Index dim, bool fixed, bool unit);
   RowsView offer(Index round, Random& random) override;
 
  private:
   static constexpr Index kArmsAtOnce = 32;
+  bool fixed_, unit_;
   RowMatrix arms_, normals_;
 };
 

@@ -4,14 +4,17 @@
 
 namespace anyglm {
 
-Bandit::Bandit(const Family& family, const VectorView& theta, ArmSource& arms)
-    : family_(family), theta_(theta), arms_(arms) {
-  check_vector("the bandit's theta", theta, theta.size());
+Bandit::Bandit(const Family& family, const RowsView& path, Index every, ArmSource& arms)
+    : family_(family), path_(path), every_(every), arms_(arms) {
+  if (path.rows() < 1 || every < 1) fail("a bandit needs a parameter for its first round");
+  check_rows("the bandit's theta", path, path.cols());
 }
 
 Environment::Step Bandit::play(Policy& policy, Index round, Streams& streams) {
-  const ArmSource::Play play = arms_.play(policy, round, view(theta_), streams.arms);
-  const double z[2] = {play.x.dot(view(theta_)), play.best};
+  const VectorView theta = row_of(path_, current_);
+  if (current_ + 1 < path_.rows()) current_ = (round + 1) / every_;
+  const ArmSource::Play play = arms_.play(policy, round, theta, streams.arms);
+  const double z[2] = {play.x.dot(theta), play.best};
   double mean[2];
   const bool lost = z[0] < z[1];
   family_.evaluate(z, lost ? 2 : 1, nullptr, mean, nullptr);

@@ -37,7 +37,7 @@ def confidence_sets(
             names to these. A rival's ellipsoid is cut by the space, as the other sets are. An
             empty set appears only in the legend.
         ax: the axes to draw on; by default a new figure's.
-        theta: a parameter to mark, shape (2,); by default the runs' true one.
+        theta: a parameter to mark, shape (2,); by default the runs' true one, at their end.
         focus: the names of the sets that the view must hold whole; by default all.
         styles: for any name, keywords of matplotlib's `plot` that replace those of `style`.
         legend: whether to add one.
@@ -106,7 +106,7 @@ def _outline(name: object, item: Any) -> tuple[FloatArray, Space]:
 
 def _marks(sets: Mapping[Any, Any], theta: ArrayLike | None) -> FloatArray:
     if theta is None:
-        truths = {tuple(item.theta) for item in sets.values() if isinstance(item, Run)}
+        truths = {tuple(np.atleast_2d(r.theta)[-1]) for r in sets.values() if isinstance(r, Run)}
         return np.array(sorted(truths)).reshape(-1, 2)
     point = as_array("theta", theta)
     if point.shape != (2,) or not np.isfinite(point).all():

@@ -43,9 +43,16 @@ class ProblemConstants:
 
 
 def problem_constants(
-    bandit: Bandit, theta: FloatArray, space: Space, horizon: int, seed: np.random.SeedSequence
+    bandit: Bandit,
+    theta: FloatArray,
+    space: Space,
+    played: FloatArray,
+    seed: np.random.SeedSequence,
 ) -> ProblemConstants:
-    """The constants for the arms that `seed` gives, which are never all held at once."""
+    """The constants for the arms that `seed` gives, which are never all held at once.
+
+    `played` has the arm of each round, shape (T, d), which must be among that round's.
+    """
     if space.dim != bandit.dim:
         raise ValueError(
             f"space has dimension {space.dim}, but the bandit has dimension {bandit.dim}"
@@ -55,6 +62,10 @@ def problem_constants(
     best_slopes: list[float] = []  # each block's share of the mean
 
     def visit(block: FloatArray, starts: NDArray[np.intp]) -> None:
+        nonlocal played
+        if callable(arms):
+            _check_redrawn(block, starts, played[: len(starts)])
+            played = played[len(starts) :]
         z = block @ theta
         best_slopes.append(float(family.slope(np.maximum.reduceat(z, starts)).sum()) / rounds)
         at_truth.add_points(z)
@@ -67,12 +78,21 @@ def problem_constants(
             at_truth.add_intervals(-negated_lowest, highest)
             in_space.add_intervals(*np.array(_product_range(arms, space))[:, None])
         else:
-            rounds = 1 if isinstance(arms, np.ndarray) and arms.ndim == 2 else horizon
+            rounds = 1 if isinstance(arms, np.ndarray) and arms.ndim == 2 else len(played)
             source = bandit._arm_source(seed)
             assert isinstance(source, _core.FiniteArmSource)
             source.scan(rounds, seed_words(seed), visit)
         kappas = 1 / np.array([sum(best_slopes), at_truth.least, in_space.least])
     return ProblemConstants(float(kappas[0]), float(kappas[1]), float(kappas[2]), in_space.greatest)
+
+
+def _check_redrawn(block: FloatArray, starts: NDArray[np.intp], played: FloatArray) -> None:
+    expected = np.repeat(played, np.diff(starts, append=len(block)), axis=0)
+    if not np.logical_or.reduceat(np.isclose(block, expected).all(axis=1), starts).all():
+        raise ValueError(
+            "the constants need the run's arms again, but the bandit's function now gives others: "
+            "it must depend on its round and its generator alone"
+        )
 
 
 class _SlopeRange:

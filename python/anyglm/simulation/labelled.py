@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from anyglm import _core
 from anyglm._base.arguments import FloatArray, frozen_copy
+from anyglm._base.column_order import ColumnOrder
 from anyglm._base.streams import Streams
 from anyglm.families.canonical import Gaussian
 from anyglm.serving.choices import action_count
@@ -44,6 +45,8 @@ class LabelledData(Stage):
         self._classes, codes = np.unique(_checked_labels(labels, len(rows)), return_inverse=True)
         self._codes = codes.astype(np.int64)
         self._classes.flags.writeable = False
+        self._columns = ColumnOrder()
+        self._columns.remember(X)
 
     @property
     def X(self) -> FloatArray:

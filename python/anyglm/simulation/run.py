@@ -15,7 +15,8 @@ from anyglm._base.progress import progress_bar
 from anyglm._base.streams import Stream, Streams
 from anyglm.simulation.bandit import Bandit
 from anyglm.simulation.constants import ProblemConstants, problem_constants
-from anyglm.simulation.match import Match, as_stage, is_outside
+from anyglm.simulation.match import Match, Played, as_stage, is_outside
+from anyglm.simulation.stage import Stage
 from anyglm.spaces import Space
 
 
@@ -28,10 +29,12 @@ class Run:
         choices: the index of each arm played, shape (T,); -1 in an infinite arm set.
         features: the arms played, shape (T, d).
         rewards: shape (T,).
-        theta: the true parameter, shape (d,); NaN if the environment has none.
+        theta: the true parameter, shape (d,), or each round's, shape (T, d), if a `Bandit`'s
+            moves. NaN if the environment has none.
         policy: the policy after the last round.
-        first_miss: the first round, counted from 0, whose confidence set did not hold theta; T if
-            only the final set did not. None if theta was never lost, or the policy has no set.
+        first_miss: the first round, counted from 0, whose confidence set did not hold that round's
+            theta; T if only the final set did not. None if theta was never lost, or the policy
+            has no set.
         covered: whether the policy's set held theta in every round; None without both. A policy on
             a kernel has no theta: in your own environment, its band must hold the offered means.
         seconds: the processor time of the round loop, with the bandit and the coverage check.
@@ -78,7 +81,9 @@ class Run:
                 "the constants need a Bandit, but this run had another environment, or was pickled "
                 "without its bandit, which could not be pickled"
             )
-        return problem_constants(self._bandit, self.theta, space, len(self.regret), self._arm_seed)
+        if self.theta.ndim > 1:
+            raise ValueError("the constants are for a parameter that stands still, not for a path")
+        return problem_constants(self._bandit, self.theta, space, self.features, self._arm_seed)
 
     def __getstate__(self) -> dict[str, Any]:
         try:
@@ -130,8 +135,8 @@ def simulate(
     repeat = as_count("repeat", repeat, 2**32 - 1, least=0)
     stage = as_stage(bandit, horizon)
     match = Match(policy, stage, horizon, streams)
-    (theta,) = thetas = stage._thetas(streams, range(repeat, repeat + 1))
-    if is_outside(policy, thetas):
+    (theta,) = stage._thetas(streams, range(repeat, repeat + 1))
+    if is_outside(policy, stage._path(theta, horizon, streams, repeat)):
         warnings.warn(
             "the bandit's theta is outside the policy's space, so the guarantee does not hold",
             GuaranteeWarning,
@@ -154,9 +159,17 @@ def simulate(
     finally:
         if bar is not None:
             bar.close()
+    return recorded(played, stage, theta, streams, repeat)
+
+
+def recorded(played: Played, stage: Stage, theta: FloatArray, streams: Streams, repeat: int) -> Run:
+    """The `Run` of what was played from the parameter `theta`."""
+    if stage._every is not None:
+        horizon = len(played.regret)
+        theta = stage._path(theta, horizon, streams, repeat)[np.arange(horizon) // stage._every]
     return Run(
         **played._asdict(),
         theta=theta,
-        _bandit=bandit if isinstance(bandit, Bandit) else None,
+        _bandit=stage if isinstance(stage, Bandit) else None,
         _arm_seed=streams.sequence(repeat, Stream.ARMS),
     )

@@ -7,15 +7,19 @@ import numpy as np
 
 from anyglm import _core
 from anyglm._base.arguments import FloatArray
+from anyglm._base.column_order import ColumnOrder, column_order_of
+from anyglm._base.messages import quote_all
 from anyglm._base.streams import Streams
 from anyglm.spaces import Space
 
 
 class Stage:
-    """An environment that never changes, and sets up the core's one for each run.
+    """An environment's description, from which the core's environment is made for each run.
 
     It is no `ABC`, because the digest of a `Bandit` in a checkpoint covers its metaclass.
     """
+
+    _columns: ColumnOrder | None = None  # the names of the arms' columns, which are not stored
 
     @property
     @abstractmethod
@@ -38,6 +42,11 @@ class Stage:
         """About how much travels to a worker with each run."""
         return 0
 
+    @property
+    def _every(self) -> int | None:
+        """For how many rounds each row of `_path` holds. None if the parameter stands still."""
+        return None
+
     def _check_horizon(self, horizon: int) -> None:
         """Refuse more rounds than there are."""
 
@@ -48,8 +57,22 @@ class Stage:
             raise ValueError(
                 f"the policy has dimension {space.dim}, but the bandit has dimension {self.dim}"
             )
+        self._check_columns(policy)
         return self.dim
 
+    def _check_columns(self, policy: Any) -> None:
+        """Arms reach a policy by position, so names in another order would mislead it."""
+        offered, learned = self._columns and self._columns.names, column_order_of(policy).names
+        if offered and learned and offered != learned and sorted(offered) == sorted(learned):
+            raise ValueError(
+                f"the policy learned from the columns {quote_all(learned)}, but the environment "
+                f"has {quote_all(offered)}: put them in the same order"
+            )
+
     def _thetas(self, streams: Streams, repeats: range) -> FloatArray:
-        """The true parameter of each repeat, shape (repeats, d); NaN where there is none."""
+        """Each repeat's first true parameter, shape (repeats, d); NaN where there is none."""
         return np.full((len(repeats), self.dim), np.nan)
+
+    def _path(self, theta: FloatArray, horizon: int, streams: Streams, repeat: int) -> FloatArray:
+        """The parameters of a run that starts at `theta`, in order, with a row for each."""
+        return theta[None]

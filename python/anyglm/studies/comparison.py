@@ -22,8 +22,9 @@ from anyglm.simulation.open_environment import OpenEnvironment
 from anyglm.simulation.stage import Stage
 from anyglm.studies.checkpoint import Checkpoint
 from anyglm.studies.dispatch import run_on_executor, run_on_threads, thread_count
-from anyglm.studies.study import PER_RUN, Study
-from anyglm.studies.trial import Entry, Failure, Outcome, StopSignal, Trial
+from anyglm.studies.fingerprint import Digest
+from anyglm.studies.study import COLUMNS, PER_RUN, Study
+from anyglm.studies.trial import Entry, Failure, Measure, Outcome, StopSignal, Trial
 
 _MOST_REPEATS = 10**7
 _FAILURES_SHOWN = 5
@@ -51,6 +52,7 @@ def compare(
     executor: Executor | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
     points: int | Iterable[int] = 1000,
+    measures: Mapping[str, Measure] | None = None,
     progress: bool | None = None,
 ) -> Study:
     """Simulate each policy `repeats` times, all on the same parameters, arms and noise.
@@ -74,6 +76,9 @@ def compare(
             Repeats and policies may be added later; any other change is refused.
         points: the number of evenly spaced rounds at which regret is kept, or those rounds
             themselves, counted from 1. The horizon is always kept.
+        measures: a dict from names to functions, each of which turns a finished `Run` into one
+            number, or None. They are called where the run was played, and `Study.measures` keeps
+            the numbers. A checkpoint's run is played again if a measure is new or has changed.
         progress: whether to show a bar; by default, on a terminal once a second has passed.
 
     >>> import anyglm as ag
@@ -92,7 +97,8 @@ def compare(
     named = _named(policies)
     stage = as_stage(bandit, horizon)
     players = _checked_copies(named, stage, horizon)
-    results = _Results(players, repeats, len(rounds))
+    keyed = _keyed(measures, by_code=checkpoint is not None)
+    results = _Results(players, repeats, len(rounds), {key: keyed[key][0] for key in keyed})
 
     saved = None
     if checkpoint is not None:
@@ -104,11 +110,12 @@ def compare(
         results.restore(saved)
     streams = Streams(sequence)
     theta = stage._thetas(streams, range(repeats))
-    _warn_if_outside(players, theta)
+    paths = (stage._path(start, horizon, streams, repeat) for repeat, start in enumerate(theta))
+    _warn_if_outside(players, paths if stage._every else [theta])
 
     stop = StopSignal()
     entries = [
-        Entry(name, Match(policy, stage, horizon, streams), rounds - 1, stop)
+        Entry(name, Match(policy, stage, horizon, streams), rounds - 1, stop, stage, streams, keyed)
         for name, policy in players.items()
     ]
     trials = (
@@ -148,10 +155,17 @@ def compare(
 class _Results:
     """A study's arrays while they fill."""
 
-    def __init__(self, names: Iterable[str], repeats: int, points: int) -> None:
+    def __init__(
+        self, names: Iterable[str], repeats: int, points: int, measures: dict[str, str]
+    ) -> None:
+        """`measures` has the name for each key of an outcome's."""
         self.failures: list[Failure] = []
         self._regret = {name: np.full((repeats, points), np.nan) for name in names}
         self._facts = {key: {name: np.full(repeats, np.nan) for name in names} for key in PER_RUN}
+        self._titles = measures
+        self._measures = {
+            key: {name: np.full(repeats, np.nan) for name in names} for key in measures
+        }
         self._stops: dict[str, FloatArray] = {}
         self._builds: set[tuple[str, str]] = set()
 
@@ -162,6 +176,8 @@ class _Results:
         self._regret[name][repeat] = result.regret
         for key, arrays in self._facts.items():
             arrays[name][repeat] = getattr(result, key)  # None becomes NaN
+        for key, arrays in self._measures.items():
+            arrays[name][repeat] = (result.measures or {})[key]
         if result.stopped_at is not None:
             if name not in self._stops:
                 self._stops[name] = np.full(len(self._regret[name]), np.nan)
@@ -171,7 +187,8 @@ class _Results:
     def restore(self, checkpoint: Checkpoint) -> None:
         for name, curves in self._regret.items():
             for repeat in range(len(curves)):
-                if (outcome := checkpoint.load(name, repeat)) is not None:
+                outcome = checkpoint.load(name, repeat)
+                if outcome and self._measures.keys() <= (outcome.measures or {}).keys():
                     self.add(name, repeat, outcome)
 
     def has(self, name: str, repeat: int) -> bool:
@@ -193,6 +210,7 @@ class _Results:
             regret=self._regret,
             **self._facts,
             stopped_at={name: self._stops[name] for name in names if name in self._stops},
+            measures={self._titles[key]: arrays for key, arrays in self._measures.items()},
             theta=theta,
             failures=sorted(self.failures, key=lambda f: (names.index(f.policy), f.repeat)),
             settings={**settings, **builds},
@@ -238,6 +256,21 @@ def _named(policies: Mapping[str, Any] | Iterable[Any]) -> dict[str, Any]:
     return named
 
 
+def _keyed(measures: Mapping[str, Measure] | None, by_code: bool) -> dict[str, tuple[str, Measure]]:
+    """With `by_code` a key covers the function too, so a stored value is never another's."""
+    if not isinstance(measures, Mapping | None):
+        raise TypeError(f"measures must be a dict from names to functions, got {measures!r}")
+    keyed = {}
+    for name, measure in (measures or {}).items():
+        if not isinstance(name, str) or not callable(measure):
+            raise TypeError(f"a measure needs a name and a function, got {name!r}: {measure!r}")
+        if name in COLUMNS:
+            raise ValueError(f"a study already has a column {name!r}: rename that measure")
+        key = f"{name} {Digest().with_helpers(measure)}" if by_code else name
+        keyed[key] = str(name), measure
+    return keyed
+
+
 def _checked_copies(policies: dict[str, Any], stage: Stage, horizon: int) -> dict[str, Any]:
     """Copies, so that all runs start from one state even if the caller's policy is in live use."""
     any_seed = np.random.SeedSequence(0)
@@ -256,8 +289,9 @@ def _window(stage: Stage) -> int:
     return max(_LEAST_SUBMITTED, min(_MOST_SUBMITTED, _SUBMITTED_BYTES // max(1, stage._bytes)))
 
 
-def _warn_if_outside(policies: dict[str, Any], theta: FloatArray) -> None:
-    names = [repr(name) for name, policy in policies.items() if is_outside(policy, theta)]
+def _warn_if_outside(policies: dict[str, Any], blocks: Iterable[FloatArray]) -> None:
+    outside = {name for rows in blocks for name in policies if is_outside(policies[name], rows)}
+    names = [repr(name) for name in policies if name in outside]
     if names:
         warnings.warn(
             f"the bandit's theta is outside the space of {', '.join(names)}, so the guarantee does "

@@ -6,7 +6,7 @@ import io
 import math
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -17,13 +17,15 @@ from anyglm._base.atomic import export_file
 from anyglm._base.extras import require
 from anyglm._base.seed_record import seed_from_record
 from anyglm._base.text import counted, spreadsheet_text
-from anyglm.studies.summary import StudySummary
+from anyglm.studies.summary import PolicySummary, StudySummary
 from anyglm.studies.trial import Failure
 
 if TYPE_CHECKING:
     import pandas as pd
 
 PER_RUN = ("covered", "first_miss", "seconds")
+# The columns of a study's tables, whose names a measure may not take.
+COLUMNS = {"policy", "repeat", "stopped_at", *PER_RUN, *(f.name for f in fields(PolicySummary))}
 
 
 class Study:
@@ -40,7 +42,10 @@ class Study:
         seconds: each run's processor time, shape (repeats,).
         stopped_at: only for each `BestArmSearch`, the rows that it had seen when it found its
             winner, and infinity if it found none; shape (repeats,).
-        theta: each repeat's true parameter, shape (repeats, d); NaN if the environment has none.
+        measures: the numbers that `compare`'s measures gave, as ``measures[measure][policy]``;
+            shape (repeats,).
+        theta: each repeat's true parameter in its first round, shape (repeats, d); NaN if the
+            environment has none.
         failures: a `Failure` for each run that raised.
         settings: what produced the study, as plain data: "policies", "bandit", "horizon",
             "repeats", "seed", and the "version" and "kernel" of the workers. If the workers
@@ -66,6 +71,7 @@ class Study:
         failures: list[Failure],
         settings: dict[str, Any],
         stopped_at: dict[str, FloatArray] | None = None,
+        measures: dict[str, dict[str, FloatArray]] | None = None,
     ) -> None:
         self.rounds = rounds
         self.regret = regret
@@ -73,6 +79,7 @@ class Study:
         self.first_miss = first_miss
         self.seconds = seconds
         self.stopped_at = stopped_at or {}
+        self.measures = measures or {}
         self.theta = theta
         self.failures = failures
         self.settings = settings
@@ -105,14 +112,15 @@ class Study:
             self.covered,
             {name: seconds / self.horizon for name, seconds in self.seconds.items()},
             self.stopped_at,
+            self.measures,
         )
 
     def to_frame(self, per: Literal["round", "run"] = "round") -> "pd.DataFrame":
         """A tidy DataFrame.
 
         With ``per="round"`` the columns are policy, repeat, round and regret. With ``per="run"``
-        they are policy, repeat, the final regret, covered, first_miss and seconds, and
-        stopped_at if some policy is a search.
+        they are policy, repeat, the final regret, covered, first_miss and seconds;
+        stopped_at if some policy is a search; and each measure.
         """
         pandas = require("pandas", "data")
         blocks = [self._columns(name, slice(None), per) for name in self.names]
@@ -131,7 +139,7 @@ class Study:
         It needs no pandas. A name that a spreadsheet would take for a formula gets a leading
         apostrophe. If the write fails, an earlier file at `path` stays whole.
         """
-        header = ["policy", *self._columns(self.names[0], slice(0), per)]
+        header = ["policy", *map(spreadsheet_text, self._columns(self.names[0], slice(0), per))]
 
         def pieces() -> Iterator[bytes]:
             yield _csv_lines([header])
@@ -158,6 +166,7 @@ class Study:
             facts = {key: getattr(self, key)[name][runs] for key in PER_RUN}
             if self.stopped_at:
                 facts["stopped_at"] = self.stopped_at.get(name, np.full(self.repeats, np.nan))[runs]
+            facts |= {title: arrays[name][runs] for title, arrays in self.measures.items()}
             return {"repeat": repeats, "regret": regret[:, -1], **facts}
         raise ValueError(f"per must be 'round' or 'run', got {per!r}")
 
@@ -168,8 +177,8 @@ class Study:
         points = np.size(self.rounds)
         if not (has_shape(self.rounds, points) and np.ndim(self.theta) == 2 and self.regret):
             raise ValueError("a study needs its rounds, its parameters and at least one policy")
-        for key in ("regret", *PER_RUN):
-            arrays = getattr(self, key)
+        own = [(key, getattr(self, key)) for key in ("regret", *PER_RUN)]
+        for key, arrays in [*own, *self.measures.items()]:
             shape = (self.repeats, points) if key == "regret" else (self.repeats,)
             if list(arrays) != self.names or not all(has_shape(a, *shape) for a in arrays.values()):
                 raise ValueError(f"a study's {key} must have shape {shape} for each policy")
@@ -182,6 +191,7 @@ class Study:
             "rounds": self.rounds,
             **{key: dict(getattr(self, key)) for key in ("regret", *PER_RUN)},
             **({"stopped_at": dict(self.stopped_at)} if self.stopped_at else {}),
+            **({"measures": copy.deepcopy(self.measures)} if self.measures else {}),
             "theta": self.theta,
             "failures": [asdict(failure) for failure in self.failures],
             "settings": copy.deepcopy(self.settings),

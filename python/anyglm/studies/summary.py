@@ -4,7 +4,6 @@ import html
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
-from types import MappingProxyType
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -56,6 +55,7 @@ class StudySummary(Mapping[str, PolicySummary]):
         best: the policy with the least mean regret, among those that finished the most runs.
             None if no run finished.
         median_stop: for each search, the median of `Study.stopped_at` over its finished runs.
+        measures: the mean of each of `Study.measures`, as ``measures[measure][policy]``.
 
     >>> import anyglm as ag
     >>> bandit = ag.Bandit(ag.Gaussian(), [1.0], arms=[[1.0]])
@@ -63,15 +63,18 @@ class StudySummary(Mapping[str, PolicySummary]):
     'OFUGLB'
     """
 
-    median_stop: Mapping[str, float] = MappingProxyType({})  # for a pickle of release 0.1
-
     def __init__(
         self,
         regret: Mapping[str, FloatArray],
         covered: Mapping[str, FloatArray],
         seconds_per_round: Mapping[str, FloatArray],
         stopped_at: Mapping[str, FloatArray] | None = None,
+        measures: Mapping[str, Mapping[str, FloatArray]] | None = None,
     ) -> None:
+        self.measures = {
+            title: {name: mean_and_error(values)[0] for name, values in arrays.items()}
+            for title, arrays in (measures or {}).items()
+        }
         stops = (stopped_at or {}).items()
         self.median_stop = {name: float(np.nanmedian(rows)) for name, rows in stops}
         runs = {name: int(np.sum(~np.isnan(final))) for name, final in regret.items()}
@@ -100,11 +103,13 @@ class StudySummary(Mapping[str, PolicySummary]):
         return len(self._rows)
 
     def to_frame(self) -> "pd.DataFrame":
-        """A DataFrame indexed by policy, with the fields of `PolicySummary` as columns."""
+        """A DataFrame indexed by policy, with the fields of `PolicySummary` and the measures."""
         pandas = require("pandas", "data")
         frame: pd.DataFrame = pandas.DataFrame(
             [asdict(row) for row in self.values()], index=pandas.Index(list(self), name="policy")
         )
+        for title, means in self.measures.items():
+            frame[title] = [means[name] for name in self]
         return frame
 
     def __repr__(self) -> str:
@@ -130,14 +135,18 @@ class StudySummary(Mapping[str, PolicySummary]):
                     figure(1e6 * row.seconds_per_round),
                 ]
             )
+        more = [
+            [printable(title), *(f"{means[name]:.4g}".replace("nan", "-") for name in self)]
+            for title, means in self.measures.items()
+        ]
         if self.median_stop:
             medians = (self.median_stop.get(name, math.nan) for name in self)
-            stops = ["median stop", *("never" if m == math.inf else figure(m) for m in medians)]
-            table = [[*cells, stop] for cells, stop in zip(table, stops, strict=True)]
+            more.append(
+                ["median stop", *("never" if m == math.inf else figure(m) for m in medians)]
+            )
         if any(row.failed for row in self.values()):
-            failed = ["failed", *(str(row.failed) for row in self.values())]
-            table = [[*cells, count] for cells, count in zip(table, failed, strict=True)]
-        return table
+            more.append(["failed", *(str(row.failed) for row in self.values())])
+        return [[*cells, *(column[i] for column in more)] for i, cells in enumerate(table)]
 
 
 def mean_and_error(values: FloatArray) -> tuple[float, float]:

@@ -2,22 +2,30 @@
 
 import atexit
 import contextlib
+import math
+import numbers
 import os
 import tempfile
 import threading
 import traceback
 import uuid
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from anyglm._base.arguments import FloatArray
 from anyglm._base.build_info import build_info
+from anyglm._base.streams import Streams
 from anyglm._base.text import printable
 from anyglm.simulation.match import Match, stopping_time
+from anyglm.simulation.run import Run, recorded
+from anyglm.simulation.stage import Stage
+
+Measure: TypeAlias = Callable[[Run], float | None]
 
 _BUILD: tuple[str, str] = build_info()["version"], build_info()["kernel"]
 
@@ -32,6 +40,7 @@ class Outcome(NamedTuple):
     version: str
     kernel: str
     stopped_at: float | None = None
+    measures: dict[str, float] | None = None  # under the keys of `Entry.measures`
 
 
 @dataclass(frozen=True)
@@ -91,6 +100,9 @@ class Entry:
     match: Match
     kept: NDArray[np.int64]  # the rounds whose regret is kept, counted from 0
     stop: StopSignal
+    stage: Stage
+    streams: Streams
+    measures: Mapping[str, tuple[str, Measure]]  # each name and function, under a key of its own
 
 
 class Trial(NamedTuple):
@@ -111,8 +123,27 @@ def run_trial(trial: Trial) -> Outcome | Failure:
     entry, repeat, theta = trial
     try:
         entry.stop.check()
-        run = entry.match.play_one_of_many(repeat, theta, entry.stop.check)
-        stop = stopping_time(run.policy)
+        play = entry.match.play_once if entry.measures else entry.match.play_one_of_many
+        played = play(repeat, theta, entry.stop.check)
+        facts = played.first_miss, played.covered, played.seconds
+        outcome = Outcome(played.regret[entry.kept], *facts, *_BUILD, stopping_time(played.policy))
+        if not entry.measures:
+            return outcome
+        run = recorded(played, entry.stage, theta.copy(), entry.streams, repeat)
+        values = {key: _measured(run, *measure) for key, measure in entry.measures.items()}
+        return outcome._replace(measures=values)
     except (Exception, SystemExit) as error:
         return trial.failure(error)
-    return Outcome(run.regret[entry.kept], run.first_miss, run.covered, run.seconds, *_BUILD, stop)
+
+
+def _measured(run: Run, name: str, measure: Measure) -> float:
+    value: Any = measure(run)
+    if isinstance(value, np.ndarray | np.generic) and value.ndim == 0:
+        value = value.item()
+    if value is None:
+        return math.nan
+    if not isinstance(value, numbers.Real):
+        raise TypeError(
+            f"the measure {name!r} must return one number or None, got a {type(value).__name__}"
+        )
+    return float(value)
