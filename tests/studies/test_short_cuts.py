@@ -44,7 +44,7 @@ def test_random_arms_use_the_normals_in_turn(count, dim):
     normals = _core.normals(3 * count * (dim + 2), [1, 2, 3, 4]).reshape(-1, dim + 2)
     expected = normals[:, :dim] / np.linalg.norm(normals, axis=1, keepdims=True)
     np.testing.assert_allclose(
-        _core.RandomArms(count, dim).replay(3, [1, 2, 3, 4]), expected, 1e-15
+        _core.RandomArms(count, dim, False, False).replay(3, [1, 2, 3, 4]), expected, 1e-15
     )
 
 

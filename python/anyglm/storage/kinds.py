@@ -116,11 +116,12 @@ def _run() -> Kind:
 
     def build(state: dict[str, Any]) -> Run:
         rounds, dim = state["features"].shape
-        shapes = [(rounds,), (rounds,), (rounds, dim), (rounds,), (dim,)]
+        shapes = [(rounds,), (rounds,), (rounds, dim), (rounds,)]
         bandit, seed = state["bandit"], state["arm_seed"]
         if not (
             rounds
-            and [state[name].shape for name in arrays] == shapes
+            and [state[name].shape for name in arrays[:-1]] == shapes
+            and state["theta"].shape in ((dim,), (rounds, dim))
             and (bandit is None or (isinstance(bandit, Bandit) and bandit.dim == dim))
             and isinstance(state["policy"], Policy)
             and isinstance(seed, np.random.SeedSequence)
@@ -188,8 +189,8 @@ KINDS: dict[str, Kind] = {
     "Study": _study(),
     "Bandit": _by_arguments(Bandit, "family", "theta", "arms"),
     "LabelledData": _by_state(LabelledData),
-    "RandomArms": _by_arguments(RandomArms, "k"),
-    "RandomDirection": _by_arguments(RandomDirection, "dim", "norm"),
+    "RandomArms": _by_state(RandomArms),
+    "RandomDirection": _by_state(RandomDirection),
     "Run": _run(),
     "SeedSequence": _seed_sequence(),
 }
