@@ -80,9 +80,11 @@ def test_thin_evidence_is_pointed_out(run, log):
 
 
 @pytest.mark.parametrize("name", ["probability", "Prob. shown", "p", "share"])
-def test_a_column_that_may_hold_propensities_is_named(run, log, name):
-    status, _, err = run(log.drop(columns="Propensity").assign(**{name: [0.9, 0.1] * 900}))
-    assert status == 0 and f"{name!r} holds the chance" in err and "--propensity" in err
+def test_a_column_that_may_hold_propensities_must_be_named_or_ruled_out(run, log, name):
+    doubtful = log.drop(columns="Propensity").assign(**{name: [0.9, 0.1] * 900})
+    status, _, err = run(doubtful)
+    assert status == 2 and f"{name!r} holds the chance" in err and "--propensity" in err
+    assert run(doubtful, "--uniform") == run(log)
 
 
 def test_a_piped_log_is_read_once(run, log, monkeypatch, capsys):

@@ -152,9 +152,7 @@ def test_unquoted_row_names_must_count_the_rows(read):
             read(content, ["x", "y"])
 
 
-@pytest.mark.parametrize(
-    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
-)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
 def test_a_small_table_of_symbols_is_not_taken_for_another_encoding(read, encoding):
     words = ["µg", "£", "–", "é", "°C"] + ["×", "✓", "≥65 y", "東京", "Москва"] * (
         "utf" in encoding
@@ -172,8 +170,20 @@ def test_bytes_that_are_also_plausible_utf_16(read):
 
 def test_a_byte_order_mark_overrules_the_given_encoding(read):
     assert read(column("é").encode("utf-8-sig"), encoding="cp1251")["x"] == ["é"]
-    with pytest.raises(TableError, match="line 2: byte 0xe9 is not valid in utf-8"):
+    with pytest.raises(TableError, match="the file is not in 'utf-8'"):
         read(column("é").encode("cp1252"), encoding="utf-8")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf_16_without_a_mark_must_be_named(read, encoding):
+    with pytest.raises(TableError, match="--encoding utf-16-le or utf-16-be"):
+        read(column("é").encode(encoding))
+    assert read(column("é").encode(encoding), encoding=encoding)["x"] == ["é"]
+
+
+def test_no_installed_detector_is_asked(read, monkeypatch):
+    monkeypatch.setattr("bs4.dammit._chardet_dammit", pytest.fail)
+    assert read(b"x,y\n" + bytes(range(128, 256)) + b",1\n", ["y"]) == {"y": [1]}
 
 
 GAPS = "v,x,y,note\nA,1,1,\nNA,2,0,\nB,?,1,\nB,4,,\nA,5,0,NA\n"

@@ -4,6 +4,7 @@ import argparse
 import importlib
 import io
 import os
+import re
 import sys
 import warnings
 from collections.abc import Sequence
@@ -29,6 +30,8 @@ def _parser() -> argparse.ArgumentParser:
     for name, summary in COMMANDS.items():
         module = importlib.import_module(f"anyglm.cli.{name}")
         command = commands.add_parser(name, help=summary, description=summary)
+        # Left alone, argparse takes -1e3 and -inf for flags.
+        command._negative_number_matcher = re.compile(r"-(?:\.?\d|inf$)")
         module.add_arguments(command)
         command.set_defaults(run=module.run)
     return parser

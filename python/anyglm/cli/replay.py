@@ -43,10 +43,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     log = parser.add_argument_group("log")
     log.add_argument("--action", required=True, metavar="COLUMN", help="the arm that was shown")
     log.add_argument("--reward", required=True, metavar="COLUMN", help="what it earned")
-    log.add_argument(
+    chances = log.add_mutually_exclusive_group()
+    chances.add_argument(
         "--propensity",
         metavar="COLUMN",
         help=f"the chance of showing it (default: any of {', '.join(_PROPENSITY_NAMES)})",
+    )
+    chances.add_argument(
+        "--uniform", action="store_true", help="vouch that every arm always had the same chance"
     )
 
     _weighted_replay.add_arguments(parser)
@@ -152,15 +156,15 @@ def _read_log(args: argparse.Namespace) -> tuple[pd.DataFrame, str | None, list[
     propensity = args.propensity or next(known, None)
     numbers = [name for name in (args.reward, propensity, args.target) if name is not None]
     log = file.read(columns, numbers=numbers, labels=[args.action], drop_missing=args.drop_missing)
-    if propensity is not None:
+    if propensity is not None or args.uniform:
         return log, propensity, []
-    doubt = "the log names no propensities, so only its actions' counts were checked"
-    if suspects := _possible_propensities(layout, columns):
-        doubt += (
-            f"; if {'one of ' * (len(suspects) > 1)}{quote_all(suspects)} holds the chance of each "
-            "action, give it as --propensity: a log that is not uniform gives a wrong estimate"
+    if suspects := _possible_propensities(layout, [*columns, *numbers]):
+        raise ValueError(
+            f"if {'one of ' * (len(suspects) > 1)}{quote_all(suspects)} holds the chance of each "
+            "action, give it as --propensity, since a log that is not uniform gives a wrong "
+            "estimate; if every action always had the same chance, say --uniform"
         )
-    return log, None, [doubt]
+    return log, None, ["the log names no propensities, so only its actions' counts were checked"]
 
 
 def _possible_propensities(layout: Layout, used: list[str]) -> list[str]:

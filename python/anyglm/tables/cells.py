@@ -1,17 +1,21 @@
 """From the cells of one column to an array of numbers, truth values or labels."""
 
+import datetime
 import re
 import unicodedata
 import warnings
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from itertools import compress
+from decimal import Context, Decimal
+from functools import cached_property
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from anyglm._base.extras import require
 from anyglm._base.messages import quote
 from anyglm.tables.errors import TableError
 from anyglm.tables.numbers import (
@@ -23,9 +27,12 @@ from anyglm.tables.numbers import (
     to_python,
 )
 
-_MISSING = frozenset(
-    {"", "?", "na", "n/a", "nan", "null", "\\n", "<na>"}
-    | {"#n/a", "#nv", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
+_MISSING = frozenset({"", "?", "na", "n/a", "nan", "null", "\\n", "<na>"})  # these may be labels
+_SHEET_ERROR = re.compile(  # these never are
+    r"#(?:n/a|nv|n/d|getting_data|#{2,}|(?:name|nom|¿nombre)\?|¡?(?:div/0|value|ref|num|null|spill"
+    r"|calc|field|blocked|connect|busy|unknown|python|error|wert|bezug|zahl|valeur|valor)!)"
+    r"|err:5\d\d",
+    re.IGNORECASE,
 )
 _TRUTH_WORDS = (
     ("false", "true"),
@@ -40,24 +47,33 @@ _TRUTH_WORDS = (
     ("no", "sí"),
 )
 _WHOLE_LABEL = re.compile(r"(0|-?[1-9]\d{0,17})(?:[.,]0{1,2})?", re.ASCII)
-_NOT_PLAIN = re.compile(r"[^0-9eE.,+\- \x00]")
 _NOT_WHOLE = re.compile(r"[eE.]")
-_MAYBE_GROUPED = re.compile(r" *[+-]?[1-9]\d{0,2}\.\d{3} *")
+_MAYBE_GROUPED = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 _PLAIN_SPACES = str.maketrans("\xa0\u2009\u202f", "   ", "\u200b")
 _PLAIN_PUNCTUATION = str.maketrans("‘’“”–—_", "''\"\"-- ")
-_AS_LABELS = "if the column holds labels, declare it so: C(column) in a formula"
+_DECIMAL_DIGITS = Context(prec=76)  # the most that Parquet stores
+_AS_LABELS = "if it is a predictor or covariate of labels, write C(column)"
 _DROP = "--drop-missing (drop_missing=True) leaves out such rows"
-# What Windows-1252 makes of other encodings: rare signs, runs of accented letters, UTF-8 pairs.
-_NOT_WESTERN = re.compile(
-    r"[^\x00-\x7fÀ-ÖØ-öø-ÿœŒ\xa0€£°µ–—‘’“”«»…]|[À-ÿ]{3}|[ÂÃ][^\x00-\x7fÀ-ÿ]|[a-z][À-Þ€£°]"
-)
+
+
+def spell(value: object, decimal: str | None = None) -> str:
+    """A stored value as a text file would hold it. A number keeps every digit."""
+    if value is None or value != value:
+        return ""
+    if isinstance(value, float):
+        return repr(value).replace(".", decimal or ".")
+    if isinstance(value, Decimal):
+        return f"{value.normalize(_DECIMAL_DIGITS):f}".replace(".", decimal or ".")
+    if isinstance(value, datetime.datetime):
+        return value.isoformat(" ").removesuffix(" 00:00:00")
+    return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
 
 
 def clean(cell: str) -> str:
     """A cell without the spaces around it, and with one standard form of each accent and space."""
     if not cell.isascii():
         cell = unicodedata.normalize("NFC", cell.translate(_PLAIN_SPACES))
-    return cell.strip()
+    return cell.replace("\x00", "").strip()
 
 
 def fold(cell: str) -> str:
@@ -68,89 +84,76 @@ def fold(cell: str) -> str:
 
 def is_missing(cell: str) -> bool:
     """Whether a clean cell is empty, or one of the marks that programs write for no value."""
-    return cell.casefold() in _MISSING
+    return cell.casefold() in _MISSING or _is_no_label(cell)
+
+
+def _is_no_label(cell: str) -> bool:
+    return not cell or bool(_SHEET_ERROR.fullmatch(cell))
 
 
 @dataclass(frozen=True)
 class Column:
-    """The cells of one column, joined by NULs, which takes a tenth of the memory of a list."""
+    """The cells of one column. Python looks at each distinct cell once, and Arrow at every row."""
 
     name: str
-    joined: str
+    cells: Any  # see table.Cells
     lines: NDArray[np.int64]
     decimal: str | None  # the user's word, which no cell overrules
     customary: Mapping[str, str]  # see numbers.customary_mark
     complete: bool  # whether it was asked for by name, so that a missing value is refused
     guessed: bool  # whether its encoding was
 
+    def matches(self, pattern: str) -> NDArray[np.bool_]:
+        """Which cells hold this RE2 pattern, in any letter case."""
+        compute = require("pyarrow.compute", "data")
+        found = compute.match_substring_regex(self.cells, pattern, ignore_case=True)
+        return np.asarray(found)
+
     def missing(self, *, literal: bool) -> NDArray[np.bool_]:
         """Which cells have no value. If `literal`, NA is a label, except among numbers."""
-        cells = self._cells()
-        distinct = set(cells)
-        marks = set(filter(is_missing, distinct))
-        if literal and not all(map(is_number, distinct - marks)):
-            marks &= {""}
-        return np.array([cell in marks for cell in cells])
+        if not self.is_text:
+            return np.asarray(self.cells.is_null(nan_is_null=True))
+        among_words = literal and not all(is_number(x) or is_missing(x) for x in self._counts)
+        return self._each(_is_no_label if among_words else is_missing, bool)
 
     def without(self, dropped: NDArray[np.bool_]) -> "Column":
-        kept = compress(self.joined.split("\x00"), (~dropped).tolist())
-        return replace(self, joined="\x00".join(kept), lines=self.lines[~dropped])
+        kept = np.flatnonzero(~dropped)
+        return replace(self, cells=self.cells.take(kept), lines=self.lines[kept])
 
     def as_labels(self) -> NDArray[Any]:
         """Text, or integers where that merges no labels but 12 and 12.0."""
-        cells = self._cells()
-        self._check_complete(cells, lambda cell: not cell)
-        distinct = set(cells)
-        whole = {
-            cell: int(match[1]) for cell in distinct if (match := _WHOLE_LABEL.fullmatch(cell))
-        }
-        if len(whole) == len(distinct):
-            return np.array([whole[cell] for cell in cells], dtype=np.int64)
-        return np.array([cell or None for cell in cells], dtype=object)
+        if self.cells.type == "int64" and not self.cells.null_count:
+            return np.array(self.cells)
+        self._check_complete(_is_no_label)
+        whole = {x: int(match[1]) for x in self._counts if (match := _WHOLE_LABEL.fullmatch(x))}
+        if len(whole) == len(self._counts):
+            return self._each(whole.get, np.int64)
+        return self._as_text(_is_no_label)
 
     def as_values(self, *, allow_text: bool) -> NDArray[Any]:
         """Numbers if the cells are meant as such, else truth values, else text."""
-        if (plain := self._plain_numbers()) is not None:
+        plain = self._plain_numbers() if self.is_text else np.array(self.cells)
+        if plain is not None and np.all(np.isfinite(plain) if self.complete else ~np.isinf(plain)):
             return plain
-        cells = self._cells()
-        counts = Counter(cells)
-        present = [cell for cell in counts if not is_missing(cell)]
-        numeric = meant_as_numbers({cell: counts[cell] for cell in present})
+        present = [cell for cell in self._counts if not is_missing(cell)]
+        numeric = meant_as_numbers({cell: self._counts[cell] for cell in present})
         if allow_text and not self.complete:  # nobody said that it is used, so it may hold anything
             numeric = numeric and all(map(resembles_number, present))
         truth = _truth_values(present)
         is_text = allow_text and not numeric and len(truth) < len(present)
-        self._check_complete(cells, is_missing, is_text=is_text)
+        self._check_complete(is_missing, may_be_label=is_text)
 
         values: Mapping[str, object]
         if is_text:
-            values = {cell: cell for cell in present}
-            return np.array([values.get(cell) for cell in cells], dtype=object)
+            return self._as_text(is_missing)
         if truth and not numeric:
             if odd := next((cell for cell in present if cell not in truth), None):
                 raise self.refusal(odd, "is neither true nor false, unlike the other cells")
             values = truth
         else:
             values = self._numbers(present, allow_text)
-        column = [values.get(cell, np.nan) for cell in cells]
-        whole = all(isinstance(value, int) for value in column)
-        return np.array(column, dtype=None if whole else np.float64)
-
-    def check_spelling(self, values: NDArray[Any]) -> None:
-        """An encoding that was guessed matters only where it spells a label."""
-        if not self.guessed or values.dtype != object:
-            return
-        accented = [label for label in dict.fromkeys(values) if label and not label.isascii()]
-        advice = "give its encoding (such as --encoding cp1251 or shift_jis), or save it as UTF-8"
-        for label in filter(_NOT_WESTERN.search, accented):
-            raise self.refusal(label, f"is garbled, because the file is not UTF-8; {advice}")
-        if accented:
-            warnings.warn(
-                f"the file is not UTF-8 and was read as Windows-1252; if {quote(accented[0])} on "
-                f"line {self.line_of(accented[0])} is misspelt, {advice}",
-                UnicodeWarning,
-                stacklevel=4,
-            )
+        whole = all(isinstance(values.get(cell), int) for cell in self._counts)
+        return self._each(lambda cell: values.get(cell, np.nan), None if whole else np.float64)
 
     def refusal(self, cell: str, cause: str) -> TableError:
         """An error that points at the first such cell."""
@@ -159,39 +162,72 @@ class Column:
         )
 
     def line_of(self, cell: str) -> int:
-        return int(self.lines[self._cells().index(cell)])
+        return int(self.lines[self._each(cell.__eq__, bool).argmax()])
 
-    def _cells(self) -> list[str]:
-        return [clean(cell) for cell in self.joined.split("\x00")]
+    @property
+    def is_text(self) -> bool:
+        return bool(self.cells.type == "string")
 
-    def _check_complete(
-        self, cells: list[str], is_gap: Callable[[str], bool], *, is_text: bool = False
-    ) -> None:
-        missing = next(filter(is_gap, dict.fromkeys(cells)), None) if self.complete else None
+    @cached_property
+    def _coded(self) -> tuple[list[str], NDArray[np.int32]]:
+        """The distinct cells, cleaned, and each row's position among them."""
+        coded = self.cells.dictionary_encode(null_encoding="encode")
+        distinct = [clean(spell(cell, self.decimal)) for cell in coded.dictionary.to_pylist()]
+        return distinct, coded.indices.to_numpy()
+
+    @cached_property
+    def _counts(self) -> Counter[str]:
+        """How often each cell occurs, in the order of first appearance."""
+        distinct, codes = self._coded
+        counts: Counter[str] = Counter()
+        for cell, count in zip(distinct, np.bincount(codes).tolist(), strict=True):
+            counts[cell] += count
+        return counts
+
+    def _each(self, convert: Callable[[str], object], dtype: Any) -> NDArray[Any]:
+        distinct, codes = self._coded
+        return np.array([convert(cell) for cell in distinct], dtype)[codes]
+
+    def _as_text(self, is_gap: Callable[[str], bool]) -> NDArray[Any]:
+        """An encoding that was guessed matters only here, where it spells a label."""
+        if self.guessed and (accented := next(filterfalse(str.isascii, self._counts), None)):
+            warnings.warn(
+                f"the file is not UTF-8 and was read as Windows-1252; if {quote(accented)} on line "
+                f"{self.line_of(accented)} is misspelt, give its encoding (such as --encoding "
+                "cp1251 or shift_jis), or save it as UTF-8",
+                UnicodeWarning,
+                stacklevel=5,
+            )
+        return self._each(lambda cell: None if is_gap(cell) else cell, object)
+
+    def _check_complete(self, is_gap: Callable[[str], bool], *, may_be_label: bool = False) -> None:
+        missing = next(filter(is_gap, self._counts), None) if self.complete else None
         if missing == "":
             raise TableError(
                 f"line {self.line_of('')}: column {quote(self.name)} has no value; {_DROP}"
             )
         if missing is not None:
-            hint = "; to keep it as a label, write C(column) in the formula" if is_text else ""
+            hint = "; to keep it as a label of a predictor or covariate, write C(column)"
+            hint *= may_be_label and not _is_no_label(missing)
             raise self.refusal(missing, f"marks a missing value; {_DROP}{hint}")
 
     def _plain_numbers(self) -> NDArray[Any] | None:
         """The quick way through a column that a program wrote."""
-        marks = [mark for mark in DECIMAL_MARKS if mark in self.joined]
-        if len(marks) > 1 or _NOT_PLAIN.search(self.joined):
+        characters = bytes(self.cells.buffers()[2] or b"")  # of all the cells
+        marks = [mark for mark in DECIMAL_MARKS if mark.encode() in characters]
+        if len(marks) > 1 or characters.translate(None, b"0123456789eE.,+-"):
             return None
-        text = self.joined.replace(",", ".")
-        cells = text.split("\x00")
         if marks and (self.decimal or self.customary.get(marks[0])) != marks[0]:
-            proven = any("." in cell and not _MAYBE_GROUPED.fullmatch(cell) for cell in cells)
-            if self.decimal or not proven:
+            proven = self.matches("[.,]") & ~self.matches(_MAYBE_GROUPED)
+            if self.decimal or not proven.any():
                 return None
+        text = require("pyarrow.compute", "data").replace_substring(self.cells, ",", ".")
         try:
-            values = np.array(cells, dtype=float if _NOT_WHOLE.search(text) else np.int64)
-        except (ValueError, OverflowError):
+            return np.array(
+                text.cast("float64" if marks or b"e" in characters.lower() else "int64")
+            )
+        except ValueError:
             return None
-        return values if np.isfinite(values).all() else None
 
     def _numbers(self, present: list[str], allow_text: bool) -> dict[str, int | float]:
         if odd := next((cell for cell in present if not is_number(cell)), None):

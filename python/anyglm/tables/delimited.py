@@ -4,28 +4,37 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
+from anyglm._base.extras import require
 from anyglm._base.messages import quote
 from anyglm.tables.cells import clean, is_missing
-from anyglm.tables.decoding import decode
 from anyglm.tables.errors import TableError
-from anyglm.tables.layout import Layout, data_rows, find_layout, fits
+from anyglm.tables.layout import Layout, find_layout, fits
 from anyglm.tables.numbers import customary_mark, is_number
 from anyglm.tables.records import Record, records
 from anyglm.tables.table import Cells, Table, gather
 
 _HEAD_CHARACTERS = 2**16
+_NUL_INSIDE_CELL = re.compile(r'\x00[^\x00\n\t ,;|"]')
 
 
 class Delimited(Table):
     def __init__(self, data: bytes, separator: str | None, encoding: str | None) -> None:
-        self._text, self._guessed = decode(data, encoding)
+        # A byte-order mark comes first. Latin-1 takes any bytes, so the library never goes on to
+        # ask chardet or charset-normalizer, and the text does not depend on what is installed.
+        decoded = require("bs4", "data").UnicodeDammit(
+            data or b"\n", user_encodings=[encoding or "utf-8", "windows-1252", "latin-1"]
+        )
+        self._guessed = len(decoded.tried_encodings) > 1
+        if encoding and self._guessed:
+            raise TableError(f"the file is not in {quote(encoding)}, or no encoding has that name")
+        self._text = _plain_lines(decoded.unicode_markup)
         self._separator = separator
 
     def layout(self, wanted: Sequence[str]) -> Layout:
         return find_layout(self._text, wanted, self._separator)
 
     def cells(self, layout: Layout, positions: Collection[int]) -> Cells:
-        found = gather(data_rows(self._records(layout), layout), layout, positions)
+        found = gather(self._records(layout), layout, positions)
         sample = (clean(cell) for _, cells in layout.sample for cell in cells)
         customary = customary_mark(layout.separator, sample)
         return replace(found, customary=customary, guessed=self._guessed)
@@ -48,6 +57,19 @@ class Delimited(Table):
                     f"{quote(layout.separator.join(cells))}"
                 )
             yield record
+
+
+def _plain_lines(text: str) -> str:
+    """End every line in a line feed, and drop the marks and padding that hold no data."""
+    # "\r\r\n" is what a CSV writer leaves on Windows when the file was opened as text.
+    text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    if match := _NUL_INSIDE_CELL.search(text):
+        line = text.count("\n", 0, match.start()) + 1
+        raise TableError(
+            f"line {line}: a NUL byte inside a cell; the file is damaged or not text, or it is "
+            "UTF-16 without a byte-order mark (give --encoding utf-16-le or utf-16-be)"
+        )
+    return text.replace("\x00", "").replace("\ufeff", "").removesuffix("\x1a")
 
 
 class _StrayQuotes:

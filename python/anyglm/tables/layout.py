@@ -1,12 +1,12 @@
-"""Finding the separator, the header, and the rows that are data."""
+"""Finding the separator and the header."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from anyglm._base.messages import quote, quote_all
-from anyglm.tables.cells import clean, fold
+from anyglm.tables.cells import clean, fold, is_missing
 from anyglm.tables.errors import TableError
 from anyglm.tables.numbers import is_number
 from anyglm.tables.records import Record, records
@@ -19,11 +19,6 @@ SAMPLE_RECORDS = 300
 _SAMPLE_CHARACTERS = 2**20
 _QUOTED_NAMES = re.compile(  # R's header, or its first row where it has one column
     r'[ \t]*"[^"\n]*"(?:(?: [ \t]*"[^"\n]*")+[ \t]*$|\n"[^"\n]*" +[^\s,;|])', re.MULTILINE
-)
-_TOTALS_LABEL = re.compile(
-    r"(?:(?:\S+ )?(?:sub)?totals?|totale|totaal|sum|summe|gesamt|gesamtergebnis|somme|average"
-    r"|total général|итого|合计|合計|总计|총계|합계)(?: \(.*\))?:?",
-    re.IGNORECASE,
 )
 
 
@@ -47,7 +42,7 @@ def fits(cells: list[str], width: int) -> bool:
 
 
 def find_layout(text: str, wanted: Sequence[str], separator: str | None) -> Layout:
-    """The header is the first row that names every wanted column, or else the first full row."""
+    """The header is the first row that names every wanted column, or else the likeliest row."""
     if not text or text.isspace():
         raise TableError("the file is empty")
     if separator is None and (hint := _SEPARATOR_HINT.match(text)):
@@ -66,7 +61,7 @@ def find_layout(text: str, wanted: Sequence[str], separator: str | None) -> Layo
     layouts = [layout and (_with_row_names(layout, quoted) or layout) for layout in layouts]
     if not any(layouts):
         layouts = [
-            _with_row_names(_layout(each, sample, 0), quoted) or _first_full_row(each, sample)
+            _with_row_names(_layout(each, sample, 0), quoted) or _likely_header(each, sample)
             for each, sample in samples.items()
             if sample
         ]
@@ -74,13 +69,20 @@ def find_layout(text: str, wanted: Sequence[str], separator: str | None) -> Layo
         next(records(text, candidates[0]), None)  # a broken first record explains itself
         raise TableError(_NO_HEADER)
     best = _best([layout for layout in layouts if layout])
+    if not wanted and len(best.names) == 1 and not separator:
+        for sample in samples.values():  # a table without a header is not one column of text
+            widths = {len(cells) for _, cells in sample}
+            if len(widths) == 1 and widths != {1}:
+                raise TableError(_NO_HEADER)
     _refuse_data_above(best)
     return best
 
 
 def sheet_layout(sample: list[Record], wanted: Sequence[str]) -> Layout:
     """The same for the first records of a sheet, whose cells are already apart."""
-    layout = (wanted and _named_header("", sample, wanted)) or _first_full_row("", sample)
+    width = max(len(cells) for _, cells in sample)
+    sample = [(line, cells + [""] * (width - len(cells))) for line, cells in sample]
+    layout = (wanted and _named_header("", sample, wanted)) or _likely_header("", sample)
     if layout is None:
         raise TableError(_NO_HEADER)
     _refuse_data_above(layout)
@@ -89,17 +91,6 @@ def sheet_layout(sample: list[Record], wanted: Sequence[str]) -> Layout:
 
 def names_all(sample: list[Record], wanted: Sequence[str]) -> bool:
     return _named_header("", sample, wanted) is not None
-
-
-def data_rows(rows: Iterator[Record], layout: Layout) -> Iterator[Record]:
-    """The data among the records from the header on."""
-    _, header = next(rows)
-    last = None
-    for record in rows:
-        if record[1] != header:  # files that were joined end to end repeat it
-            yield (last := record)
-    if last is not None:
-        _refuse_totals(last, layout)
 
 
 def locate(layout: Layout, wanted: Sequence[str]) -> dict[str, int]:
@@ -145,14 +136,19 @@ def _sample(head: str, separator: str) -> list[Record]:
 
 
 def _layout(separator: str, sample: list[Record], index: int) -> Layout:
-    line, cells = sample[index]
-    names = [clean(cell) for cell in cells[: _filled_width(cells)]]
+    """Blank cells at the header's end are columns only if most rows fill them."""
+    (line, cells), below = sample[index], sample[index + 1 :]
+    named = _filled_width(cells)
+    wider = [
+        end for _, row in below if len(row) == len(cells) and (end := _filled_width(row)) > named
+    ]
+    names = [clean(cell) for cell in cells[: max(wider) if 2 * len(wider) > len(below) else named]]
     names = [name or f"Unnamed: {position}" for position, name in enumerate(names)]
-    return Layout(separator, line, names, sample[:index], sample[index + 1 :])
+    return Layout(separator, line, names, sample[:index], below)
 
 
 def _filled_width(cells: list[str]) -> int:
-    return max(position for position, cell in enumerate(cells, start=1) if cell.strip())
+    return max((at for at, cell in enumerate(cells, start=1) if cell.strip()), default=0)
 
 
 def _named_header(separator: str, sample: list[Record], wanted: Sequence[str]) -> Layout | None:
@@ -163,19 +159,37 @@ def _named_header(separator: str, sample: list[Record], wanted: Sequence[str]) -
     return None
 
 
-def _first_full_row(separator: str, sample: list[Record]) -> Layout | None:
-    widths = Counter(_filled_width(cells) for _, cells in sample)
+def _likely_header(separator: str, sample: list[Record]) -> Layout | None:
+    """The fullest row above the first row of data, leaving out comments and short titles."""
+    rows = [[clean(cell) for cell in cells] for _, cells in sample]
+    widths = Counter(map(_filled_width, (cells for _, cells in sample)))
     width = max(widths, key=lambda each: (widths[each], each))
-    margins = Counter(len(cells) - _filled_width(cells[::-1]) for _, cells in sample)
-    start = max(margins.most_common(1)[0][0], 1)  # a saved index has no name
-    for index, (line, cells) in enumerate(sample):
-        if line > _HEADER_LINES or any(is_number(clean(cell)) for cell in cells[width - 1 :]):
-            break  # the data have begun
-        is_comment = cells[0].startswith("# ")
-        is_full = _filled_width(cells) >= width and all(map(str.strip, cells[start:width]))
-        if is_full and not is_comment:
-            return _layout(separator, sample, index)
-    return None
+    filled = [sum(map(bool, row)) for row in rows]
+    usual = sorted(filled)[len(filled) // 2]
+    above: list[int] = []
+    for index, row in enumerate(rows):
+        is_short = len(row) < width or 2 * filled[index] < usual
+        if is_short or row[0].startswith("# ") or sample[index][0] > _HEADER_LINES:
+            continue
+        values = [cell for cell in row if cell and (is_number(cell) or is_missing(cell))]
+        words = {(at, cell) for at, cell in enumerate(row) if cell and cell not in values}
+        later = (each for each in rows[index + 1 :] if values or each != row)
+        recurs = any(not words.isdisjoint(enumerate(each)) for each in later)
+        if not values and not (recurs and above):
+            above.append(index)
+        elif _filled_width(row) >= width or 2 * filled[index] > usual:  # else "Rows:,4,,"
+            # Whole numbers may be names, as in v,2024,2025.
+            if (
+                not above
+                and len(values) < len(row)
+                and not recurs
+                and all(map(str.isdigit, values))
+            ):
+                above.append(index)
+            break
+    else:  # nothing tells names from data, so the first row with most of its cells has the names
+        above = [index for index in above if 2 * filled[index] > usual][:1]
+    return _layout(separator, sample, max(above, key=filled.__getitem__)) if above else None
 
 
 def _with_row_names(layout: Layout, quoted: set[int]) -> Layout | None:
@@ -224,25 +238,4 @@ def _refuse_data_above(layout: Layout) -> None:
             raise TableError(
                 f"line {line} looks like data, but the header is on line {layout.header_line}; "
                 "move the header to the top, or delete the line"
-            )
-
-
-def _refuse_totals(last: Record, layout: Layout) -> None:
-    """A row of totals would count every observation twice."""
-    line, cells = last
-    above = [row for at, row in layout.sample if at < line and len(row) >= len(layout.names)]
-    for position, cell in enumerate(cells[: len(layout.names)]):
-        seen = {clean(row[position]) for row in above}
-        label = clean(cell)
-        if label in seen or not above:
-            continue
-        if _TOTALS_LABEL.fullmatch(label):
-            raise TableError(
-                f"line {line}: {quote(label)} marks a row of totals; "
-                "delete the row, or change that label if it is data"
-            )
-        if position == 0 and not label:
-            raise TableError(
-                f"line {line}: the last row alone has an empty first cell, as a row of totals "
-                "does; delete the row, or fill the cell if it is data"
             )

@@ -6,6 +6,8 @@ import os
 import warnings
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -22,6 +24,7 @@ from anyglm.tables.layout import Layout, locate
 from anyglm.tables.numbers import DECIMAL_MARKS
 from anyglm.tables.parquet import Parquet
 from anyglm.tables.table import Table
+from anyglm.tables.totals import refuse_totals
 from anyglm.tables.workbook import Workbook
 
 if TYPE_CHECKING:
@@ -53,8 +56,8 @@ def read_table(
     """Read a CSV, TSV, Excel or Parquet file, however it was saved. Nothing in it is evaluated.
 
     Args:
-        path: The file, or "-" for standard input. It may be gzipped, and holds at most
-            `MAX_FILE_BYTES` once unpacked. Its kind is told from its content.
+        path: The file, a folder of Parquet parts, or "-" for standard input. It may be gzipped,
+            and holds at most `MAX_FILE_BYTES` once unpacked. Its kind is told from its content.
         columns: The columns to read, in any letter case. They identify the header, and may have
             no missing value. By default all columns are read, with missing values as NaN.
         numbers: Columns that must hold numbers or truth values.
@@ -106,7 +109,7 @@ class TableFile:
             raise ValueError(f"decimal must be '.' or ',', got {decimal!r}")
         self.name, self._decimal = source.name_of(path), decimal
         with self._naming_the_file():
-            self._table = _open(source.read_bytes(path), separator, decimal, encoding, sheet)
+            self._table = _open(path, separator, decimal, encoding, sheet)
 
     def layout(self, wanted: Sequence[str]) -> Layout:
         with self._naming_the_file():
@@ -126,44 +129,45 @@ class TableFile:
         Of the `labels`, those in `literal` (by default all) keep "NA" even under `drop_missing`.
         """
         with self._naming_the_file():
-            lines, found = self._columns(columns, [*numbers, *labels])
-            if drop_missing and found:
+            found = self._columns(columns, [*numbers, *labels])
+            if drop_missing:
                 found = _complete_rows(found, labels if literal is None else literal)
-                lines = found[0].lines
-            values = {}
-            for column in found:
+            lines, values = found[0].lines, {}
+            while found:  # each column's cells are freed as soon as it has its values
+                column = found.pop(0)
                 if column.name in labels:
                     values[column.name] = column.as_labels()
                 else:
                     values[column.name] = column.as_values(allow_text=column.name not in numbers)
-                column.check_spelling(values[column.name])
         pandas = require("pandas", "data")
-        frame: pd.DataFrame = pandas.DataFrame(values, pandas.Index(lines, name="line"))
+        frame: pd.DataFrame = pandas.DataFrame(values, pandas.Index(lines, name="line"), copy=False)
         return frame
 
-    def _columns(
-        self, columns: Sequence[str] | None, declared: list[str]
-    ) -> tuple[NDArray[np.int64], list[Column]]:
+    def _columns(self, columns: Sequence[str] | None, declared: list[str]) -> list[Column]:
         wanted = list(dict.fromkeys([*(columns or ()), *declared]))
         layout = self._table.layout(wanted)
         if columns is None:
             renamed = {position: name for name, position in locate(layout, wanted).items()}
             wanted = [renamed.get(position, name) for position, name in enumerate(layout.names)]
+        if not wanted:
+            raise TableError("there is no column to read")
         positions = locate(layout, wanted)
         cells = self._table.cells(layout, set(positions.values()))
         del self._table  # the whole text need not be held beside its columns
-        return cells.lines, [
-            Column(
-                name,
-                cells.joined[position],
+        found = {
+            position: Column(
+                layout.names[position],
+                cells.columns[position],
                 cells.lines,
                 self._decimal or ("." if position in cells.stored_fractions else None),
                 cells.customary,
                 complete=columns is not None,
                 guessed=cells.guessed,
             )
-            for name, position in positions.items()
-        ]
+            for position in cells.columns
+        }
+        refuse_totals(found, set(positions.values()))
+        return [replace(found[position], name=name) for name, position in positions.items()]
 
     @contextmanager
     def _naming_the_file(self) -> Iterator[None]:
@@ -174,8 +178,15 @@ class TableFile:
 
 
 def _open(
-    data: bytes, separator: str | None, decimal: str | None, encoding: str | None, sheet: str | None
+    path: str | os.PathLike[str],
+    separator: str | None,
+    decimal: str | None,
+    encoding: str | None,
+    sheet: str | None,
 ) -> Table:
+    if path != "-" and os.path.isdir(path):
+        return Parquet(Path(path), decimal)
+    data = source.read_bytes(path)
     if data.startswith(b"PK\x03\x04"):
         return Workbook(data, sheet, decimal)
     for signature, kind in _OTHER_FORMATS.items():

@@ -9,8 +9,10 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import IO
 
-from anyglm.tables import decoding
 from anyglm.tables.errors import TableError
+
+MAX_FILE_BYTES = 2**30
+"""The largest file that `read_table` takes, before and after unpacking."""
 
 _BLOCK_BYTES = 2**22
 _BEST_RATIO = 1032  # of gzip's compression
@@ -35,9 +37,9 @@ def read_bytes(path: str | os.PathLike[str]) -> bytes:
 
 
 def check_size(size: int, *, unpacked: bool = False) -> None:
-    if size > decoding.MAX_FILE_BYTES:
+    if size > MAX_FILE_BYTES:
         raise TableError(
-            f"the file is larger than the limit of {decoding.MAX_FILE_BYTES:,} bytes"
+            f"the file is larger than the limit of {MAX_FILE_BYTES:,} bytes"
             f"{' once unpacked' * unpacked}; "
             "read it in pieces with pandas and update the model with each"
         )
@@ -64,9 +66,9 @@ def _read_stream(file: IO[bytes]) -> bytes:
 
 def _unpack(data: bytes) -> bytes:
     stated = int.from_bytes(data[-4:], "little")  # the unpacked size modulo 2^32, if it is whole
-    if decoding.MAX_FILE_BYTES < stated <= _BEST_RATIO * len(data):
+    if MAX_FILE_BYTES < stated <= _BEST_RATIO * len(data):
         raise TableError(
-            f"the file is larger than the limit of {decoding.MAX_FILE_BYTES:,} bytes once "
+            f"the file is larger than the limit of {MAX_FILE_BYTES:,} bytes once "
             f"unpacked (it states {stated:,}), or else it is cut short"
         )
     try:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
 from numbers import Real
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,48 +36,70 @@ def is_table(value: object) -> bool:
     return isinstance(value, known) or hasattr(value, "__arrow_c_stream__")
 
 
-def as_frame(table: Table) -> pd.DataFrame:
-    """A name that occurs twice still does."""
+def _open(table: Table) -> tuple[list[Any], Callable[[int], Any], Any]:
+    """The names, a function from a position to that column as a pandas Series, and the index.
+
+    A column is converted only when it is used, so the others may be of any type.
+    """
     pandas = require("pandas", "data")
-    if isinstance(table, pandas.DataFrame):
-        frame = table
-    elif isinstance(table, pandas.Series | Mapping):
-        cells = dict(enumerate(cell for _, cell in table.items()))
+    source: Any = table
+    if isinstance(table, pandas.Series | Mapping):
+        cells = dict(enumerate(cell for _, cell in source.items()))
         one_row = all(np.ndim(cell) == 0 for cell in cells.values())
-        frame = pandas.DataFrame([cells] if one_row else cells)
-        frame.columns = pandas.Index(list(table.keys()), tupleize_cols=False)
-    elif is_table(table):
-        frame = require("pyarrow", "data").table(table).to_pandas()
-    else:
-        kind = type(table)
-        raise TypeError(
-            "frame must be a DataFrame of pandas or Polars, an Arrow table or a dict of columns, "
-            f"got {kind.__module__.partition('.')[0]}.{kind.__name__}".replace("builtins.", "")
-            + "; collect() it first" * hasattr(table, "collect")
+        source = pandas.DataFrame([cells] if one_row else cells)
+        source.columns = pandas.Index(list(table.keys()), tupleize_cols=False)
+    if isinstance(source, pandas.DataFrame):
+        names, index = list(source.columns), source.index
+        levels = [name for name in index.names if name is not None and name not in names]
+        return (
+            names + levels,
+            lambda at: (
+                source.iloc[:, at]
+                if at < len(names)
+                else index.get_level_values(levels[at - len(names)]).to_series()
+            ),
+            index,
         )
-    return cast("pd.DataFrame", frame)
+    if hasattr(source, "get_column") and not hasattr(source, "collect"):
+        return source.columns, lambda at: _of_polars(source[:, at]), pandas.RangeIndex(len(source))
+    if is_table(source):
+        arrow = require("pyarrow", "data").table(source)
+        return arrow.column_names, lambda at: _of_arrow(arrow[at]), pandas.RangeIndex(len(arrow))
+    kind = type(table)
+    raise TypeError(
+        "frame must be a DataFrame of pandas or Polars, an Arrow table or a dict of columns, "
+        f"got {kind.__module__.partition('.')[0]}.{kind.__name__}".replace("builtins.", "")
+        + "; collect() it first" * hasattr(table, "collect")
+    )
+
+
+def _of_polars(column: Any) -> Any:
+    if str(column.dtype).endswith("Int128"):  # Arrow has no such type
+        return require("pandas", "data").Series(column.to_list())
+    return column.to_pandas()
+
+
+def _of_arrow(column: Any) -> Any:
+    if require("pyarrow", "data").types.is_dictionary(column.type):
+        column = column.cast(column.type.value_type)  # pandas takes only some dictionaries
+    return column.to_pandas()
 
 
 class Columns:
-    """A DataFrame, a mapping of columns, or one row. Its errors name the row and the value."""
+    """A DataFrame, a mapping of columns, or one row. Its errors name the row and the value.
+
+    A named level of a pandas index counts as a column.
+    """
 
     def __init__(self, table: Table) -> None:
-        self._frame: Any = as_frame(table)
+        self._names, self._convert, self.index = _open(table)
 
     def __len__(self) -> int:
-        return len(self._frame)
-
-    @property
-    def index(self) -> Any:
-        return self._frame.index
+        return len(self.index)
 
     def first_row(self, names: Sequence[str]) -> dict[str, Any]:
         """The first cell of each of these columns that is there."""
-        return {
-            name: as_level(self._column(name).iloc[0])
-            for name in names
-            if name in self._frame.columns
-        }
+        return {name: as_level(self._column(name).iloc[0]) for name in names if name in self._names}
 
     def numbers(self, name: str) -> FloatArray:
         """A column of finite numbers or truth values."""
@@ -149,14 +171,13 @@ class Columns:
         raise ValueError(f"row {row}{label}: {cause(row)}")
 
     def _column(self, name: str) -> Any:
-        if name not in self._frame.columns:
+        if name not in self._names:
             raise ValueError(
-                f"no column is named {quote(name)}; there are {quote_all(list(self._frame))}"
+                f"no column is named {quote(name)}; there are {quote_all(self._names)}"
             )
-        column = self._frame[name]
-        if column.ndim != 1:
+        if self._names.count(name) > 1:
             raise ValueError(f"several columns are named {quote(name)}")
-        return column
+        return self._convert(self._names.index(name))
 
     def _refuse_missing(self, name: str, column: Any) -> None:
         self.refuse(column.isna().to_numpy(), lambda _: f"column {quote(name)} has a missing value")
