@@ -1,6 +1,6 @@
 // Feature maps of users' kernels, and the sets and policies on them.
 #include "anyglm/baselines/baselines.hpp"
-#include "anyglm/rkhs/kernel_search.hpp"
+#include "anyglm/rkhs/kernel_beliefs.hpp"
 #include "anyglm/rkhs/kernel_set.hpp"
 #include "bindings/bindings.hpp"
 
@@ -90,13 +90,12 @@ void bind_kernels(py::module_& module) {
       .def("allowance", [](KernelSet& parts) { return locked(*parts.set, parts.allowance); });
 
   py::class_<KernelPolicy, Policy, std::shared_ptr<KernelPolicy>>(module, "KernelPolicy")
-      .def(py::init<std::shared_ptr<Policy>, MapHandle, ConfidenceSet*>(), py::keep_alive<1, 4>());
+      .def(py::init([](std::shared_ptr<Policy> inner, MapHandle map, py::none) {
+        return std::make_shared<KernelPolicy>(std::move(inner), std::move(map));
+      }));
 
-  module.def("kernel_search",
-             [](std::shared_ptr<ConfidenceSet> set, MapHandle map,
-                double slack) -> std::shared_ptr<BestArmSearch> {
-               return std::make_shared<KernelSearch>(std::move(set), std::move(map), slack);
-             });
+  py::class_<KernelBeliefs, Beliefs, std::shared_ptr<KernelBeliefs>>(module, "KernelBeliefs")
+      .def(py::init<std::shared_ptr<ConfidenceSet>, MapHandle>());
 
   py::class_<BandRival, Policy, std::shared_ptr<BandRival>>(module, "BandRival")
       .def("band", rival_band);

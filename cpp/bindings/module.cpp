@@ -1,4 +1,5 @@
 // The extension module anyglm._core, and the conversions that its parts share.
+#include "anyglm/beliefs/beliefs.hpp"
 #include "anyglm/common/interrupt.hpp"
 #include "anyglm/kernel/dispatch.hpp"
 #include "anyglm/lazy/cubic_factors.hpp"
@@ -116,6 +117,8 @@ PYBIND11_MODULE(_core, module) {
       if (error) std::rethrow_exception(error);
     } catch (const EmptySetError& empty) {
       py::set_error(error_class("EmptySetError"), empty.what());
+    } catch (const Unsupported& refusal) {
+      py::set_error(PyExc_TypeError, refusal.what());
     }
   });
 

@@ -1,42 +1,34 @@
 // The sieve, the search for the best arm, and a policy for each action.
-#include "anyglm/policies/per_action_search.hpp"
+#include "anyglm/rules/per_action.hpp"
+#include "anyglm/rules/search.hpp"
+#include "anyglm/rules/sieved.hpp"
 #include "bindings/arms.hpp"
-#include "bindings/features.hpp"
 
 namespace anyglm::bindings {
 namespace {
 
-using Actions = py::array_t<std::int64_t, py::array::c_style | py::array::forcecast>;
+struct SearchPlayer final : Player {
+  SearchPlayer(const std::shared_ptr<Search>& rule, BeliefsPtr on)
+      : Player(rule, std::move(on)), search(*rule) {}
+  Search& search;
+};
 
-void update_actions(PerAction& policy, const Actions& actions, const Features& x, const Array& r,
-                    const std::optional<Array>& w) {
-  const Batch batch = x.batch(r, w);
-  if (actions.size() != batch.size()) {
-    fail("lengths differ: X has ", batch.size(), " row(s), but action has ", actions.size(),
-         " value(s)");
-  }
-  locked(policy, [&] { policy.update_actions(batch, actions.data()); });
-}
-
-void update_action(PerAction& policy, std::int64_t action, const Features& x, const Array& r,
-                   const std::optional<Array>& w) {
-  const Batch batch = x.batch(r, w);
-  const std::vector<std::int64_t> actions(batch.size(), action);
-  locked(policy, [&] { policy.update_actions(batch, actions.data()); });
-}
-
-std::optional<Index> winner(BestArmSearch& search, const Array& array, double slack) {
+std::optional<Index> winner(SearchPlayer& player, const Array& array, double slack) {
   std::optional<Index> found;
-  with_arms(search, array, [&](const RowsView& arms) { found = search.winner(arms, slack); });
+  with_arms(player, array, [&](const RowsView& arms) {
+    found =
+        player.ask(arms, nullptr, [&](Offer& offer) { return player.search.winner(offer, slack); });
+  });
   return found;
 }
 
-py::tuple plan(BestArmSearch& search, const Array& array) {
+py::tuple plan(SearchPlayer& player, const Array& array) {
   Index leader;
   Vector weights;
-  with_arms(search, array, [&](const RowsView& arms) {
+  with_arms(player, array, [&](const RowsView& arms) {
     weights.resize(arms.rows());
-    leader = search.plan(arms, weights.data());
+    leader = player.ask(arms, nullptr,
+                        [&](Offer& offer) { return player.search.plan(offer, weights.data()); });
   });
   return py::make_tuple(leader, to_array(weights));
 }
@@ -44,39 +36,26 @@ py::tuple plan(BestArmSearch& search, const Array& array) {
 }  // namespace
 
 void bind_sieve(py::module_& module) {
-  py::class_<Sieved, Policy, std::shared_ptr<Sieved>>(module, "Sieved")
-      .def(py::init<std::shared_ptr<ConfidenceSet>, double, double>());
+  module.def("sieved", [](BeliefsPtr on, double alpha, double optimism) {
+    return std::make_shared<Player>(std::make_shared<Sieved>(alpha, optimism), std::move(on));
+  });
 
-  py::class_<PerAction, Policy, std::shared_ptr<PerAction>>(module, "PerAction")
-      .def(py::init(
-          [](std::shared_ptr<Family> family, std::vector<std::shared_ptr<Policy>> members) {
-            return std::make_shared<PerAction>(std::move(family), std::move(members));
-          }))
-      .def("add",
-           [](PerAction& policy, const std::shared_ptr<Policy>& member) {
-             locked(policy, [&] { policy.add(member); });
-           })
-      .def("update_action", update_action)
-      .def("update_actions", update_actions);
+  module.def("action_share", action_share);
+  py::class_<PerAction, Player, std::shared_ptr<PerAction>>(module, "PerAction")
+      .def(py::init<std::shared_ptr<Family>, std::vector<std::shared_ptr<Policy>>, Index>())
+      .def("add", [](PerAction& policy, const std::shared_ptr<Policy>& member) {
+        locked(policy, [&] { policy.add(member); });
+      });
 
-  py::class_<BestArmSearch, Policy, std::shared_ptr<BestArmSearch>>(module, "BestArmSearch")
+  py::class_<SearchPlayer, Player, std::shared_ptr<SearchPlayer>>(module, "BestArmSearch")
+      .def(py::init([](BeliefsPtr on, double slack) {
+        return std::make_shared<SearchPlayer>(std::make_shared<Search>(slack), std::move(on));
+      }))
       .def("winner", winner)
       .def("plan", plan)
-      .def("stopped_at", [](BestArmSearch& search) {
-        return locked(search, [&] { return search.stopped_at(); });
+      .def("stopped_at", [](SearchPlayer& player) {
+        return locked(player, [&] { return player.search.stopped_at(); });
       });
-  module.def(
-      "shared_search",
-      [](std::shared_ptr<ConfidenceSet> set, double slack) -> std::shared_ptr<BestArmSearch> {
-        return std::make_shared<SharedSearch>(std::move(set), slack);
-      });
-  module.def("per_action_search",
-             [](std::shared_ptr<PerAction> policy, double slack, std::optional<double> delta,
-                Index first_actions) -> std::shared_ptr<BestArmSearch> {
-               return locked(*policy, [&] {
-                 return std::make_shared<PerActionSearch>(policy, slack, delta, first_actions);
-               });
-             });
 }
 
 }  // namespace anyglm::bindings

@@ -197,7 +197,7 @@ def test_what_needs_a_parameter_space_is_refused():
     for method in (policy.select_from, policy.best_arm):
         with pytest.raises(TypeError, match="KernelSet cannot choose from a Ball or a Box"):
             method(ag.Box([0], [1]))
-    with pytest.raises(ValueError, match="on a kernel cannot choose from an infinite arm set"):
+    with pytest.raises(TypeError, match="KernelSet cannot choose from a Ball or a Box"):
         ag.simulate(policy, ag.Bandit(ag.Bernoulli(), [1.0], ag.Box([0], [1])), 5)
     for each in (policy, LGPUCB(ag.Bernoulli(), MATERN, ARMS, 4.0)):
         with pytest.raises(TypeError, match="PerAction does not take .* on a kernel"):

@@ -257,9 +257,9 @@ def test_refusals():
     with pytest.raises(ValueError, match="dimension 3"):
         ag.Bandit(family, [1.0, 0.0], ag.Ball(3, 1.0))
     rival = baselines.GLMUCB(family, space)
-    with pytest.raises(TypeError, match="GLMUCB cannot choose from an infinite arm set"):
+    with pytest.raises(TypeError, match="cannot choose from an infinite arm set"):
         rival.select_from(DISC)
-    with pytest.raises(TypeError, match="GLMUCB cannot choose"):
+    with pytest.raises(TypeError, match="cannot choose"):
         ag.compare({"rival": rival}, bandit, horizon=5, repeats=2, seed=0)
     with pytest.raises(TypeError, match="with select and update"):
         ag.simulate(Fixed([1, 0]), ag.Bandit(family, [1.0, 0.0], np.eye(2)), 5)

@@ -151,7 +151,7 @@ def test_a_search_across_actions_beats_turns_and_takes_new_actions():
     means, ones, adaptive = [0.2] * 6 + [0.4, 0.5], np.ones((8, 1)), search()
     cost, found = samples(adaptive, ones, means, batch=20)
     assert found == 7 and cost < samples(search(), ones, means, lambda t: t % 8, batch=20)[0] / 2
-    twin, policy = pickle.loads(pickle.dumps([adaptive, adaptive._learner]))
+    twin, policy = pickle.loads(pickle.dumps([adaptive, adaptive.per_action]))
     assert twin.winner([1]) == 7 and policy.add_action() == 8
     assert twin.winner([1]) is None and twin.select([1]) == 8
 

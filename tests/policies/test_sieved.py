@@ -201,7 +201,7 @@ def test_other_refusals_and_repr():
     assert repr(eval(repr(policy), vars(ag))) == repr(policy) and "alpha=0.5" in repr(policy)
     with pytest.raises(TypeError, match="must be a set"):
         ag.Sieved(policy)
-    with pytest.raises(TypeError, match="SievedMix cannot choose from an infinite"):
+    with pytest.raises(TypeError, match="cannot choose from an infinite"):
         policy.select_from(DISC)
     with pytest.raises(TypeError, match="no action"):
         policy.update([1, 0], 1, action=0)

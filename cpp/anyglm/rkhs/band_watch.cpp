@@ -1,8 +1,8 @@
 #include "anyglm/rkhs/band_watch.hpp"
 
+#include "anyglm/beliefs/offer.hpp"
 #include "anyglm/common/interrupt.hpp"
 #include "anyglm/linalg/shifted_system.hpp"
-#include "anyglm/policies/sieved.hpp"
 
 namespace anyglm {
 namespace {
@@ -70,7 +70,8 @@ bool BandWatch::holds(const RowsView& rows, const VectorView& means) {
   }
   if (witness_ && set_.covers(view(*witness_))) return true;
 
-  both_directions(rows, directions_);
+  directions_.resize(2 * rows.rows(), rows.cols());
+  write_both_directions(rows, directions_.data());
   ends_.reset(set_.tolerance(),
               [this](Index i) { return set_.maximize(row_of(view(directions_), i)).value.upper; });
   ends_.add(set_.scores(view(directions_)), directions_.rows());

@@ -4,7 +4,7 @@
 // the set, at the cost of one row a round.
 #pragma once
 
-#include "anyglm/policies/score_table.hpp"
+#include "anyglm/beliefs/score_table.hpp"
 #include "anyglm/sets/confidence_set.hpp"
 
 namespace anyglm {

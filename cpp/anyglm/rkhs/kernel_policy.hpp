@@ -1,8 +1,7 @@
-// A policy on raw inputs, made of one on their rows under a feature map.
+// A policy on raw inputs, made of one that has no confidence set and plays on their features.
 #pragma once
 
 #include "anyglm/policies/policy.hpp"
-#include "anyglm/rkhs/band_watch.hpp"
 #include "anyglm/rkhs/feature_map.hpp"
 
 namespace anyglm {
@@ -24,11 +23,7 @@ class LiftedArms {
 
 class KernelPolicy final : public Policy {
  public:
-  // `set` is the inner policy's kernel set, or null if it has a band of its own.
-  KernelPolicy(std::shared_ptr<Policy> inner, FeatureMapPtr map, ConfidenceSet* set);
-
-  Policy& inner() { return *inner_; }
-  LiftedArms& lifted() { return lifted_; }
+  KernelPolicy(std::shared_ptr<Policy> inner, FeatureMapPtr map);
 
   ObjectLock& lock() override { return inner_->lock(); }
   Index dim() const override { return lifted_.map().input_dim(); }
@@ -39,16 +34,15 @@ class KernelPolicy final : public Policy {
   std::vector<Index> select_top(const RowsView& arms, Index count) override {
     return inner_->select_top(lifted_.of(arms), count);
   }
-  Vector select_from(const Space&) override;
-  void update(const Batch& batch) override;
-  std::optional<bool> covers_means(const RowsView& arms, const VectorView& means) override;
-  const char* take_warning() override { return inner_->take_warning(); }
+  void update(const Batch& batch) override { inner_->update(lifted_.map().lift(batch).rows()); }
+  std::optional<bool> covers_means(const RowsView& arms, const VectorView& means) override {
+    return inner_->covers_means(lifted_.of(arms), means);
+  }
   void archive(Archive& archive) override { inner_->archive(archive); }
 
  private:
   std::shared_ptr<Policy> inner_;
   LiftedArms lifted_;
-  std::optional<BandWatch> watch_;
 };
 
 }  // namespace anyglm

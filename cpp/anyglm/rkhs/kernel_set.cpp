@@ -21,6 +21,9 @@ class Widened final : public Mixture {
 
   double allowance() { return allowance_at(Mixture::level()); }
 
+  // The allowance is no code length.
+  std::optional<double> joinable_depth() override { return std::nullopt; }
+
   void archive(Archive& archive) override {
     Mixture::archive(archive);
     allowance_.archive(archive);

@@ -5,9 +5,8 @@ from anyglm._core.model import (
     Family,
     Space,
 )
-from anyglm._core.policies import Policy
+from anyglm._core.policies import Beliefs, Policy
 from anyglm._core.sets import ConfidenceSet, SublevelSet
-from anyglm._core.sieve import BestArmSearch
 
 class FeatureMap:
     def rank(self) -> int: ...
@@ -37,13 +36,10 @@ class KernelSet:
     def allowance(self) -> float: ...
 
 class KernelPolicy(Policy):
-    def __init__(
-        self, inner: Policy, features: FeatureMap, kernel_set: ConfidenceSet | None, /
-    ) -> None: ...
+    def __init__(self, inner: Policy, features: FeatureMap, unused: None, /) -> None: ...
 
-def kernel_search(
-    confidence_set: ConfidenceSet, features: FeatureMap, slack: float, /
-) -> BestArmSearch: ...
+class KernelBeliefs(Beliefs):
+    def __init__(self, confidence_set: ConfidenceSet, features: FeatureMap, /) -> None: ...
 
 class BandRival(Policy):
     def band(self, rows: _Floats, /) -> tuple[_Floats, _Floats]: ...

@@ -2,6 +2,7 @@
 
 import copy
 import zlib
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -9,17 +10,16 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from anyglm import _core
+from anyglm._base.adapter import PolicyAdapter, is_native
 from anyglm._base.arguments import as_array, as_count, as_seed_sequence, seed_words
 from anyglm._base.interrupts import uninterrupted
 from anyglm._base.locks import new_lock
-from anyglm._base.wrapper import _OWN, Learner
-from anyglm.families.canonical import Family
-from anyglm.policies.optimistic import OnSet, Policy
+from anyglm.families.canonical import Family, Gaussian
+from anyglm.policies.policy import Policy, fresh_copy
 from anyglm.spaces import Space
 
 MAX_ACTIONS = 100_000
 _MAX_MATRIX_ENTRIES = 10**8  # actions times d^2
-_RESERVE = 0.1  # of delta, for the actions that are added later
 
 
 class PerAction(Policy[_core.PerAction]):
@@ -32,8 +32,9 @@ class PerAction(Policy[_core.PerAction]):
     tenths of the policy's delta. The rest is kept for `add_action`.
 
     Args:
-        policy: the pattern, such as ``SievedMix(family, space)`` or a rival. Only its settings are
-            used, and its seed.
+        policy: the pattern, which has learned no rows: ``SievedMix(family, space)``, a policy on a
+            `KernelSet`, a rival, or any object with `scores` and `update`. For the last two, the
+            action whose copy gives the highest score is played.
         actions: how many there are at first, K.
 
     >>> import anyglm as ag
@@ -43,39 +44,67 @@ class PerAction(Policy[_core.PerAction]):
     (1, 1)
     """
 
-    _members: list[Policy[Any]]
+    _members: list[Any]
 
-    def __init__(self, policy: Policy[Any], actions: int) -> None:
+    def __init__(self, policy: Any, actions: int) -> None:
         _check_pattern(policy)
-        pattern = _remade(policy, 1.0)
-        pattern.reseed(0)
+        pattern = _copy_of(policy, 1.0)
+        if _is_built_in(pattern):
+            pattern.reseed(0)
         actions = as_count("actions", actions, _most_actions(pattern))
-        self._members = [_remade(pattern, _share(k, actions)) for k in range(actions)]
         self._configure(policy=pattern, actions=actions)
         # The pattern's learned state holds its random stream, if it has one.
-        words = b"".join(values.tobytes() for values in policy._native.state().values())
-        self._native.reseed(seed_words(as_seed_sequence(zlib.crc32(words))))
+        words = b"".join(values.tobytes() for values in _native_of(policy).state().values())
+        self._native.reseed(seed_words(as_seed_sequence(zlib.crc32(words or bytes(8)))))
 
     def _build(self) -> _core.PerAction:
         self._lock = new_lock(self)
-        for member in self._members:
-            self._share_columns(member)
-        return _core.PerAction(self.family._native, [member._native for member in self._members])
+        if "_members" not in vars(self):
+            self._members = list(map(self._new_member, range(self._settings["actions"])))
+        self._column_order = copy.deepcopy(
+            getattr(self._pattern, "_column_order", self._column_order)
+        )
+        self._column_order.takes_contexts = True
+        family = getattr(self._pattern, "family", None)
+        checked_by = getattr(family, "_native", None) or Gaussian()._native  # any finite reward
+        members = list(map(self._admit, self._members))
+        return _core.PerAction(checked_by, members, self._settings["actions"])
+
+    def _new_member(self, action: int) -> Any:
+        return _copy_of(self._pattern, _core.action_share(action, self._settings["actions"]))
+
+    def _admit(self, member: Any) -> _core.Policy:
+        for part in (member, getattr(member, "confidence_set", None)):
+            if hasattr(part, "_column_order"):
+                part._column_order = self._column_order  # type: ignore[union-attr]
+        return _native_of(member)
+
+    def _beliefs(self) -> _core.Beliefs:
+        if not self._native.has_rule():
+            raise TypeError(
+                f"each action needs a confidence set, and {type(self._pattern).__name__} has none "
+                "to choose by: use PerAction(SievedMix(...))"
+            )
+        return self._native.beliefs()
+
+    def _check_as_pattern(self) -> None:
+        raise TypeError("the policy is a PerAction already: use its add_action for more actions")
 
     @property
-    def _pattern(self) -> Policy[Any]:
-        pattern: Policy[Any] = self._settings["policy"]
-        return pattern
+    def _pattern(self) -> Any:
+        return self._settings["policy"]
 
     @property
     def family(self) -> Family:
         """The distribution of the rewards."""
-        return self._pattern.family
+        family: Family = self._pattern.family
+        return family
 
     @property
     def space(self) -> Space:
         """The space of each action's parameter."""
-        return self._pattern.space
+        space: Space = self._pattern.space
+        return space
 
     @property
     def actions(self) -> int:  # type: ignore[override]
@@ -101,38 +130,21 @@ class PerAction(Policy[_core.PerAction]):
         with self._lock:
             action = len(self._members)
             as_count("actions", action + 1, _most_actions(self._pattern))
-            member = _remade(self._pattern, _share(action, self._settings["actions"]))
-            self._share_columns(member)
+            member = self._new_member(action)
+            native = self._admit(member)
             with uninterrupted() as block:
-                block.first(self._native.add, member._native)
+                block.first(self._native.add, native)
                 self._members.append(member)
         return action
-
-    def _share_columns(self, member: Policy[Any]) -> None:
-        self._column_order.takes_contexts = True
-        member._column_order = self._column_order
-        if isinstance(member, OnSet):
-            member.confidence_set._column_order = self._column_order
 
     def _update_actions(
         self, x: Any, r: ArrayLike, exposure: ArrayLike | None, action: Any
     ) -> None:
-        if type(action) is int and 0 <= action <= MAX_ACTIONS:
-            learn = partial(self._learn_one, action)
-        elif (taken := _as_actions(action)).ndim == 0:
-            learn = partial(self._learn_one, int(taken))
-        else:
-            learn = partial(self._learn_several, taken)
-        self._column_order.update(learn, x, r, exposure)
-
-    def _learn_one(self, action: int, x: Any, r: Any, w: Any) -> None:
-        if x.ndim == 2 and r.ndim == 0 and len(x) == self.actions and 0 <= action < len(x):
-            x = x[action]  # the context as `select` took it
-        self._native.update_action(action, x, r, w)
+        update_by_action(self, self._learn_several, x, r, exposure, action)
 
     def _learn_several(self, taken: NDArray[np.int64], x: Any, r: Any, w: Any) -> None:
         # A row that one action's policy would refuse must stop them all.
-        _remade(self._pattern, 1.0)._native.update(x, r, w)
+        _native_of(_copy_of(self._pattern, 1.0)).update(x, r, w)
         with self._lock, uninterrupted():
             self._native.update_actions(taken, x, r, w)
 
@@ -159,49 +171,78 @@ class PerAction(Policy[_core.PerAction]):
         return f"{type(self).__name__}({self._pattern!r}, actions={self.actions})"
 
 
-def _share(action: int, first: int) -> float:
-    """Of delta. Those of the later actions telescope to the reserve."""
-    if action < first:
-        return (1 - _RESERVE) / first
-    return _RESERVE * first / (action * (action + 1))
+def update_by_action(
+    policy: Policy[Any],
+    learn_several: Callable[..., None],
+    x: Any,
+    r: ArrayLike,
+    exposure: ArrayLike | None,
+    action: Any,
+) -> None:
+    """`update` of a policy with actions. `learn_several` gets an action for each row, and rows."""
+    if type(action) is int and 0 <= action <= MAX_ACTIONS:
+        learn = partial(_learn_one, policy._native, action)
+    elif (taken := _as_actions(action)).ndim == 0:
+        learn = partial(_learn_one, policy._native, int(taken))
+    else:
+        learn = partial(learn_several, taken)
+    policy._column_order.update(learn, x, r, exposure)
 
 
-def _most_actions(pattern: Policy[Any]) -> int:
-    return min(MAX_ACTIONS, _MAX_MATRIX_ENTRIES // pattern.space.dim**2)
+def _learn_one(native: _core.Policy, action: int, x: Any, r: Any, w: Any) -> None:
+    if x.ndim == 2 and r.ndim == 0 and len(x) == native.actions() and 0 <= action < len(x):
+        x = x[action]  # the context as `select` took it
+    native.update_action(action, x, r, w)
 
 
-def _remade(learner: Any, share: float) -> Any:
-    """A set or a policy with these settings and no rows, at a share of the delta."""
-    settings = dict(learner._settings)
-    if "confidence_set" in settings:
-        settings["confidence_set"] = _remade(settings["confidence_set"], share)
-    if "delta" in settings:
-        settings["delta"] = float(settings["delta"]) * share
-    made: Learner[Any] = object.__new__(type(learner))
-    vars(made).update({k: v for k, v in vars(learner).items() if k not in _OWN})
-    made._configure(**settings)
-    return made
+def _is_built_in(policy: Any) -> bool:
+    return is_native(policy, ("scores", "update"))
+
+
+def _native_of(policy: Any) -> _core.Policy:
+    if _is_built_in(policy):
+        native: _core.Policy = policy._native
+        return native
+    return _core.AdaptedPolicy(PolicyAdapter(policy, None), _dim(policy), False)
+
+
+def _dim(policy: Any) -> int:
+    """The length of the policy's parameter, or 0 if it does not say."""
+    return int(getattr(getattr(policy, "space", None), "dim", 0))
+
+
+def _most_actions(pattern: Any) -> int:
+    rank = getattr(getattr(pattern, "confidence_set", pattern), "rank", 1)
+    return int(min(MAX_ACTIONS, _MAX_MATRIX_ENTRIES // max(1, _dim(pattern) or rank) ** 2))
+
+
+def _copy_of(pattern: Any, share: float) -> Any:
+    """The copy's sets get this share of their delta, and its generators a stream of their own."""
+    if _is_built_in(pattern):
+        return fresh_copy(pattern, share)
+    parts: dict[int, Any] = {}
+    for part in [*getattr(pattern, "__dict__", {}).values(), getattr(pattern, "confidence_set", 0)]:
+        if hasattr(part, "_beliefs") or hasattr(part, "_check_as_pattern"):
+            parts[id(part)] = fresh_copy(part, share)
+        elif isinstance(part, np.random.Generator):
+            parts[id(part)] = np.random.default_rng(part.integers(2**63, size=4))
+    return copy.deepcopy(pattern, parts)
 
 
 def _check_pattern(policy: Any) -> None:
-    if not isinstance(policy, Policy):
-        raise TypeError(f"policy must be a built-in policy such as SievedMix(...), got {policy!r}")
-    name = type(policy).__name__
-    if isinstance(policy, PerAction):
-        raise TypeError("the policy is a PerAction already: use its add_action for more actions")
-    if isinstance(policy._native, _core.KernelPolicy):
+    if isinstance(policy, type) or not all(hasattr(policy, m) for m in ("scores", "update")):
         raise TypeError(
-            f"PerAction does not take {name} on a kernel: make the action a column of the input, "
-            "and let the kernel be zero between different actions"
+            "policy must be a built-in policy such as SievedMix(...), or an object with scores "
+            f"and update, by which its copies can be compared; got {policy!r}"
         )
-    if isinstance(policy._native, _core.BestArmSearch) or not (
-        isinstance(policy, OnSet) or "family" in policy._settings
-    ):
-        raise TypeError(f"{name} cannot be copied for each action: use {name}(PerAction(...))")
-    for method in ("select", "scores", "update"):
-        if getattr(type(policy), method) is not getattr(Policy, method):
-            raise TypeError(f"{name} has its own {method}, which PerAction would not call")
-    if isinstance(policy, OnSet) and policy.confidence_set.n:
+    getattr(policy, "_check_as_pattern", lambda: None)()
+    for method in ("select", "update"):
+        if is_native(policy, ("scores",)) and not is_native(policy, (method,)):
+            raise TypeError(
+                f"{type(policy).__name__} has its own {method}, which the rule across the actions "
+                "would not call: give it its own scores too, and the highest will be played"
+            )
+    if getattr(getattr(policy, "confidence_set", None), "n", 0):
         raise ValueError(
             "the policy has already learned rows, which belong to no action: pass a new policy, "
             "and give the rows to update with action="

@@ -6,18 +6,15 @@ from numpy.typing import ArrayLike
 
 from anyglm import _core
 from anyglm._base.arguments import as_float
-from anyglm.families.canonical import Family
-from anyglm.policies.optimistic import OnSet, Policy
 from anyglm.policies.per_action import PerAction
+from anyglm.policies.policy import OnSet
 from anyglm.sets.confidence_set import ConfidenceSet
 from anyglm.sets.kernel_set import KernelSet
-from anyglm.sets.parametric import LikelihoodRatioSet
-from anyglm.spaces import Space
 
 
-class BestArmSearch(Policy[_core.BestArmSearch]):
+class BestArmSearch(OnSet[_core.BestArmSearch]):
     """Samples the arms so as to name the best soon. A `winner` is wrong with probability at most
-    delta, however the rows were chosen and however often you ask.
+    delta, however often you ask, if each response is a fresh draw from the model.
 
     `select` gives the arm that tells most about the leader's closest challengers, which is often
     none of them, and it cares nothing for the reward. Once there is a winner, it gives the winner.
@@ -25,7 +22,8 @@ class BestArmSearch(Policy[_core.BestArmSearch]):
     Args:
         confidence_set: a set, or a `PerAction` of policies that have one. It is shared and updated.
             With a `PerAction` the arms are the actions at one context, and delta is for each
-            context that you ask about.
+            context that you ask about. Each row must then come from a unit of its own: actions
+            that were all scored on the same users or test items are outside the model.
         slack: by how much, in x.theta, the winner may fall short of the best. With 0, two tied
             arms are never told apart.
 
@@ -45,56 +43,21 @@ class BestArmSearch(Policy[_core.BestArmSearch]):
         self._configure(confidence_set=confidence_set, slack=slack)
 
     def _build(self) -> _core.BestArmSearch:
-        learner = self._settings["confidence_set"]
-        if isinstance(learner, KernelSet):
-            return _core.kernel_search(learner._native, learner._map, self.slack)
-        if isinstance(learner, ConfidenceSet):
-            return _core.shared_search(learner._native, self.slack)
-        if not isinstance(learner, PerAction):
-            hint = ": pass its confidence_set" if isinstance(learner, OnSet) else ""
-            raise TypeError(
-                "confidence_set must be a set such as MixtureSet(...), or a PerAction, got "
-                f"{learner!r}{hint}"
-            )
-        if not isinstance(learner._pattern, OnSet):
-            raise TypeError(
-                f"BestArmSearch needs a confidence set, and {type(learner._pattern).__name__} has "
-                "none: use PerAction(SievedMix(...))"
-            )
-        pattern = learner._pattern.confidence_set
-        delta = pattern.delta if _is_a_mixture_martingale(pattern) else None
-        return _core.per_action_search(
-            learner._native, self.slack, delta, learner._settings["actions"]
-        )
-
-    @property
-    def _learner(self) -> ConfidenceSet[Any] | PerAction:
-        learner: ConfidenceSet[Any] | PerAction = self._settings["confidence_set"]
-        return learner
+        return _core.BestArmSearch(self._new_beliefs(), self.slack)
 
     @property
     def confidence_set(self) -> ConfidenceSet[Any]:
         """The set that the search stops on. With a `PerAction`, see `per_action`."""
-        if isinstance(self._learner, PerAction):
+        if self.actions:
             raise AttributeError(
                 "each action has its own confidence_set, in the search's per_action.policies"
             )
-        return self._learner
+        return super().confidence_set
 
     @property
     def per_action(self) -> PerAction | None:
         """The `PerAction` that the search was given; None for a set."""
-        return self._learner if isinstance(self._learner, PerAction) else None
-
-    @property
-    def family(self) -> Family:
-        """The distribution of the rewards."""
-        return self._learner.family
-
-    @property
-    def space(self) -> Space:
-        """The parameter space."""
-        return self._learner.space
+        return self._settings["confidence_set"] if self.actions else None
 
     @property
     def actions(self) -> int | None:  # type: ignore[override]
@@ -123,16 +86,14 @@ class BestArmSearch(Policy[_core.BestArmSearch]):
     def _update_actions(
         self, x: Any, r: ArrayLike, exposure: ArrayLike | None, action: Any
     ) -> None:
-        if not isinstance(self._learner, PerAction):
+        if self.per_action is None:
             return super()._update_actions(x, r, exposure, action)
-        self._learner.update(x, r, exposure=exposure, action=action)
+        self.per_action.update(x, r, exposure=exposure, action=action)
+
+    def _check_as_pattern(self) -> None:
+        raise TypeError(
+            "a search cannot be copied for each action: use BestArmSearch(PerAction(...))"
+        )
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({self._learner!r}, slack={self.slack})"
-
-
-def _is_a_mixture_martingale(confidence_set: ConfidenceSet[Any]) -> bool:
-    """Whether its level is log(1/delta) plus the bound of Lemma 3.3, so that two can be joined."""
-    if isinstance(confidence_set, LikelihoodRatioSet):
-        return confidence_set._settings["squared_radius"] is None
-    return isinstance(confidence_set._native, _core.MixtureSet)
+        return f"{type(self).__name__}({self._settings['confidence_set']!r}, slack={self.slack})"

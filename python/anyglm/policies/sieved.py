@@ -6,14 +6,14 @@ from anyglm import _core
 from anyglm._base.arguments import as_float
 from anyglm._base.wrapper import describe
 from anyglm.families.canonical import Family
-from anyglm.policies.optimistic import OnSet
+from anyglm.policies.policy import OnSet
 from anyglm.sets.confidence_set import DEFAULT_TOLERANCE, ConfidenceSet
 from anyglm.sets.kernel_set import KernelSet
 from anyglm.sets.parametric import MixtureSet
 from anyglm.spaces import Space
 
 
-class Sieved(OnSet[_core.Sieved]):
+class Sieved(OnSet[_core.Player]):
     """Sieves the arms by a confidence set, which it shares and updates, then plays a nearly greedy
     choice of those left.
 
@@ -42,10 +42,10 @@ class Sieved(OnSet[_core.Sieved]):
         alpha: float = 0.2,
         optimism: float = 0.3,
     ) -> None:
-        self._configure_on(confidence_set, alpha=alpha, optimism=optimism)
+        self._configure(confidence_set=confidence_set, alpha=alpha, optimism=optimism)
 
-    def _build(self) -> Any:
-        return self._on_arms(_core.Sieved(self.confidence_set._native, self.alpha, self.optimism))
+    def _build(self) -> _core.Player:
+        return _core.sieved(self._new_beliefs(), self.alpha, self.optimism)
 
     @property
     def alpha(self) -> float:

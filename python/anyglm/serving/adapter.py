@@ -7,8 +7,8 @@ import numpy as np
 
 from anyglm import _core
 from anyglm._base.arguments import FloatArray, as_array
-from anyglm.policies.optimistic import Optimistic, Policy
 from anyglm.policies.per_action import PerAction
+from anyglm.policies.policy import Policy
 from anyglm.serving.choices import action_count, checked_choice, has_own
 from anyglm.serving.exploring import Exploring
 from anyglm.sets.kernel_set import KernelSet
@@ -54,7 +54,9 @@ def _covers(policy: Any, theta: FloatArray) -> bool | None:
     confidence_set = getattr(policy, "confidence_set", None)
     if confidence_set is None or isinstance(confidence_set, KernelSet):
         return None
-    return bool(confidence_set.contains(theta))
+    if not hasattr(confidence_set, "_beliefs"):
+        return bool(confidence_set.contains(theta))
+    return bool(confidence_set._beliefs().covers(theta))
 
 
 def _nearly_inside(arm: FloatArray, arms: Space, share: float) -> bool:
@@ -67,9 +69,9 @@ def plays_natively(policy: Any, arm_space: Space | None = None) -> bool:
     """Whether no Python code has a say in the policy's play."""
     if isinstance(policy, Exploring):
         is_own = all(has_own(policy, method, Exploring) for method in ("select", "update"))
-        return is_own and plays_natively(policy.policy)
+        return is_own and arm_space is None and plays_natively(policy.policy)
     if arm_space is not None:
-        return has_own(policy, "select_from", Optimistic) and has_own(policy, "update", Policy)
+        return has_own(policy, "select_from", Policy) and has_own(policy, "update", Policy)
     return has_own(policy, "select", Policy) and has_own(policy, "update", Policy)
 
 

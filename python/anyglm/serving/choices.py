@@ -5,8 +5,8 @@ import numbers
 from typing import Any
 
 from anyglm.baselines.without_set import PerturbedFit, Uniform
-from anyglm.policies.optimistic import OnSet, Policy
 from anyglm.policies.per_action import PerAction
+from anyglm.policies.policy import Policy
 
 
 def checked_choice(choice: Any, arms: int) -> int:
@@ -25,7 +25,8 @@ def has_own(policy: Any, method: str, owner: type) -> bool:
 
 def chooses_by_sets(policy: Any) -> bool:
     """Whether `select` is optimism or the sieve, which depend on the rows and the arms alone."""
-    return has_own(policy, "select", Policy) and isinstance(_rule_of(policy), OnSet)
+    plays = has_own(policy, "select", Policy) and not hasattr(policy, "winner")
+    return plays and policy._native.has_rule()
 
 
 def is_certain(policy: Any) -> bool:

@@ -100,11 +100,11 @@ class Exploring(Policy[Any]):
         chances[checked_choice(choice, count)] = self._native.probability(True, count)
         return chances
 
-    def select(self, arms: ArrayLike) -> int:
+    def select(self, arms: ArrayLike) -> int:  # type: ignore[override]
         """The index of a row of `arms`, shape (K, d), drawn with `probabilities`."""
         return self._perturb([self.policy.select(arms)], self._count(arms))[0][0]
 
-    def select_many(self, arms: ArrayLike) -> NDArray[np.intp]:
+    def select_many(self, arms: ArrayLike) -> NDArray[np.intp]:  # type: ignore[override]
         """`select` for each of B requests: shape (B, K, d) gives (B,)."""
         requests = self._column_order.requests(arms)
         actions = self.actions
@@ -118,10 +118,14 @@ class Exploring(Policy[Any]):
         with uninterrupted():
             return np.array([self._perturb([c], count)[0][0] for c in choices], dtype=np.intp)
 
-    def select_top(self, arms: ArrayLike, k: int) -> NDArray[np.intp]:
+    def select_top(self, arms: ArrayLike, k: int) -> NDArray[np.intp]:  # type: ignore[override]
         """The policy's k best, shape (k,), or with probability `epsilon` k arms at random."""
         choices = self.policy.select_top(arms, as_count("k", k, _core.MAX_ARMS))
         return np.array(self._perturb(choices, self._count(arms))[0], dtype=np.intp)
+
+    def select_from(self, space: Any) -> FloatArray:
+        """There is no uniform choice of known probability from an infinite arm set."""
+        raise TypeError("Exploring cannot choose from an infinite arm set")
 
     def scores(self, arms: ArrayLike) -> FloatArray:
         """The policy's scores, shape (K,). The random choices ignore them."""

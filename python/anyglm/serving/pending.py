@@ -7,7 +7,8 @@ from typing import Any
 
 from anyglm import _core
 from anyglm._base.arguments import FloatArray
-from anyglm.serving.choices import chooses_by_sets
+from anyglm.policies.policy import Policy
+from anyglm.serving.choices import has_own
 
 
 @dataclass(slots=True)
@@ -23,7 +24,7 @@ class PendingCount:
     """The core's copy of a queue of rows, which catches up with the queue before each choice."""
 
     def __init__(self, policy: Any) -> None:
-        if not chooses_by_sets(policy):
+        if not (has_own(policy, "select", Policy) and policy._native.has_rule()):
             raise TypeError(
                 "count_pending narrows the widths of a confidence set, so it needs an optimistic "
                 f"or sieved policy, or a PerAction or Exploring of one; got {policy!r}"

@@ -45,6 +45,8 @@ class KernelSet(OnKernel[_core.SublevelSet]):
     True
     """
 
+    _scores_names = False  # a list of numbers holds inputs, and does not name items
+
     def __init__(
         self,
         family: Family,
@@ -77,6 +79,14 @@ class KernelSet(OnKernel[_core.SublevelSet]):
             None if scale is None else as_float("prior_scale", scale),
         )
         return self._parts.set()
+
+    def _beliefs(self) -> _core.Beliefs:
+        """What a rule reads of the set."""
+        return _core.KernelBeliefs(self._native, self._map)
+
+    def _directions(self, inputs: FloatArray) -> FloatArray:
+        """The inputs' rows as the likelihood learns them, shape (K, rank + 1)."""
+        return np.pad(self.features(inputs), [(0, 0), (0, 1)])
 
     @property
     def tolerance(self) -> float:

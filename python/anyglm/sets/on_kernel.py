@@ -32,12 +32,15 @@ class _Inputs(ColumnOrder):
         array = super().array(name, values)
         if self._width > 1 or array.ndim > 1:
             return array
-        is_several = name == "arms" or (name in ("X", "against") and array.size != 1)
+        is_list = name in ("arms", "X", "against") and array.size != 1
+        is_several = is_list or (name == "arms" and not self.takes_contexts)
         return array.reshape(-1, 1) if is_several else array.reshape(-1)
 
     def requests(self, values: Any) -> FloatArray:
         array = super().requests(values)
-        return array[..., None] if self._width == 1 and np.ndim(values) == 2 else array
+        if self._width > 1 or np.ndim(values) != 2:
+            return array.reshape(-1, 1) if self._width == 1 and np.ndim(values) == 1 else array
+        return array if self.takes_contexts and array.shape[1] == 1 else array[..., None]
 
     def update(
         self, native_update: Callable[..., None], x: Any, r: ArrayLike, exposure: ArrayLike | None
@@ -84,6 +87,10 @@ class OnKernel(Learner[Native]):
     @property
     def _rows(self) -> FloatArray:
         return self.points[:, None] if self.points.ndim == 1 else self.points
+
+    @property
+    def _input_width(self) -> int:
+        return int(self._rows.shape[1])
 
     def _inputs(
         self, X: ArrayLike, against: ArrayLike | None
@@ -160,4 +167,4 @@ class OnKernel(Learner[Native]):
 def input_width(policy: Any) -> int | None:
     """p, for a set or a policy on a kernel."""
     owner = getattr(policy, "confidence_set", policy)
-    return owner._rows.shape[1] if isinstance(owner, OnKernel) else None
+    return getattr(owner, "_input_width", None)

@@ -14,7 +14,7 @@ from anyglm import _core
 from anyglm._base.arguments import FloatArray
 from anyglm._base.copies import copier
 from anyglm._base.streams import Stream, Streams
-from anyglm.policies.optimistic import Policy, cannot_select_from
+from anyglm.policies.policy import Policy
 from anyglm.serving.adapter import PolicyAdapter, native_policy, plays_natively
 from anyglm.serving.choices import has_own
 from anyglm.serving.exploring import Exploring
@@ -97,12 +97,6 @@ def _check_policy(policy: Any, stage: Stage) -> None:
     choose = "select"
     if stage._arm_space is not None and any(hasattr(policy, m) for m in (choose, "select_from")):
         choose = "select_from"
-        method = getattr(policy, choose, Policy.select_from)
-        if (
-            not isinstance(policy, type)
-            and getattr(method, "__func__", method) is Policy.select_from
-        ):
-            raise cannot_select_from(policy)
     if isinstance(policy, type) or not all(hasattr(policy, m) for m in (choose, "update")):
         raise TypeError(f"a policy must be an object with {choose} and update, got {policy!r}")
 

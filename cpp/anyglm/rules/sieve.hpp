@@ -7,7 +7,7 @@
 // So any rule may choose among the kept arms. docs/theory/sieve.md has the proofs.
 #pragma once
 
-#include "anyglm/policies/score_table.hpp"
+#include "anyglm/beliefs/score_table.hpp"
 
 namespace anyglm {
 

@@ -1,9 +1,9 @@
-#include "anyglm/policies/best_arm_search.hpp"
+#include "anyglm/rules/search.hpp"
 
 #include <algorithm>
 
 #include "anyglm/common/errors.hpp"
-#include "anyglm/common/interrupt.hpp"
+#include "anyglm/policies/policy.hpp"
 
 namespace anyglm {
 namespace {
@@ -24,52 +24,64 @@ void check_slack(double slack) {
   }
 }
 
+Index rows_seen(Offer& arms) {
+  Index rows = 0;
+  for (const Offer::Part& part : arms.parts()) rows += part.known->set().rows_seen();
+  return rows;
+}
+
+bool is_refuted(Offer& arms) {
+  return std::any_of(arms.parts().begin(), arms.parts().end(),
+                     [](const Offer::Part& part) { return part.known->set().is_empty(); });
+}
+
 }  // namespace
 
-BestArmSearch::BestArmSearch(double slack) : slack_(slack) { check_slack(slack); }
+Search::Search(double slack) : slack_(slack) { check_slack(slack); }
 
 // Returns the leader, and lists the challengers from the closest that is not ruled out.
-Index BestArmSearch::rank(const RowsView& arms, double slack) {
-  estimates_.resize(arms.rows());
-  for (Index i = 0; i < arms.rows(); ++i) estimates_[i] = estimate(arms, i);
+Index Search::rank(Offer& arms, double slack) {
+  estimates_.resize(arms.size());
+  for (Index i = 0; i < arms.size(); ++i) {
+    estimates_[i] = arms.part(i).known->information().estimate(arms.sample(i));
+  }
   const Index leader = std::max_element(estimates_.begin(), estimates_.end()) - estimates_.begin();
-  compare_with(arms, leader);
+  differences_.compare_with(arms, leader);
   challengers_.clear();
-  for (Index i = 0; i < arms.rows(); ++i) {
+  for (Index i = 0; i < arms.size(); ++i) {
     if (i == leader) continue;
-    const double v = variance(arms, i);
+    const double v = differences_.variance(i);
     const double errors = (estimates_[leader] - estimates_[i] + slack) / std::sqrt(v);
     challengers_.push_back({i, v, errors >= 0 ? errors : kInfinity, 0});
   }
   std::stable_sort(challengers_.begin(), challengers_.end(),
                    [](const Challenger& a, const Challenger& b) { return a.errors < b.errors; });
-  drop_leading_losers(arms, slack);
+  drop_leading_losers(slack);
   return leader;
 }
 
-void BestArmSearch::drop_leading_losers(const RowsView& arms, double slack) {
-  const auto lost = [&](const Challenger& c) { return rules_out(arms, c.arm, slack); };
+void Search::drop_leading_losers(double slack) {
+  const auto lost = [&](const Challenger& c) { return differences_.rules_out(c.arm, slack); };
   challengers_.erase(challengers_.begin(),
                      std::find_if_not(challengers_.begin(), challengers_.end(), lost));
 }
 
-std::optional<Index> BestArmSearch::winner(const RowsView& arms, double slack) {
+std::optional<Index> Search::winner(Offer& arms, double slack) {
   check_slack(slack);
-  const Locks held = hold(arms);
-  if (is_refuted()) throw EmptySetError();
+  if (is_refuted(arms)) throw EmptySetError();
   const Index leader = rank(arms, slack);
   return challengers_.empty() ? std::optional(leader) : std::nullopt;
 }
 
 // Two tied arms would take every sample for ever, and a larger slack could then rule out no third.
 // So some rounds go to the least known arm that is still in the running.
-void BestArmSearch::weigh(const RowsView& arms) {
-  if (is_for_the_least_known(rows_seen())) {
+void Search::weigh(Offer& arms) {
+  if (is_for_the_least_known(rows_seen(arms))) {
     const Challenger closest = challengers_.front();
     std::stable_sort(
         challengers_.begin(), challengers_.end(),
         [](const Challenger& a, const Challenger& b) { return a.variance > b.variance; });
-    drop_leading_losers(arms, slack_);
+    drop_leading_losers(slack_);
     challengers_.resize(1, closest);
   }
   const double least = challengers_.front().errors;
@@ -83,81 +95,69 @@ void BestArmSearch::weigh(const RowsView& arms) {
   challengers_.resize(count);
 }
 
-Index BestArmSearch::plan(const RowsView& arms, double* weights) {
-  const Locks held = hold(arms);
-  std::fill_n(weights, arms.rows(), 0.0);
-  if (is_refuted()) return 0;
+Index Search::plan(Offer& arms, double* weights) {
+  std::fill_n(weights, arms.size(), 0.0);
+  if (is_refuted(arms)) return 0;
   const Index leader = rank(arms, slack_);
   if (!challengers_.empty()) weigh(arms);
   for (const Challenger& c : challengers_) weights[c.arm] = c.weight < kInfinity ? c.weight : 0;
   return leader;
 }
 
+// How far a row at each arm would lower the sum of c v. Of many challengers in one parameter the
+// closest 4 d serve, so that a round costs O(K d^2).
+void Search::add_gains(Offer& arms, double* out) {
+  if (arms.is_shared()) {
+    challengers_.resize(std::min<Index>(challengers_.size(), 4 * arms.row(0).size()));
+  }
+  for (const Challenger& c : challengers_)
+    differences_.add_squared_covariances(c.arm, c.weight, out);
+  for (Index i = 0; i < arms.size(); ++i) {
+    if (out[i] > 0) out[i] *= arms.part(i).known->information().yield(arms.sample(i));
+  }
+}
+
 // If the set is empty, or no row is expected to help, the arms take turns.
-std::optional<Index> BestArmSearch::score(const RowsView& arms, double* out) {
-  const Index count = arms.rows();
+std::optional<Index> Search::score(Offer& arms, double* out) {
+  const Index count = arms.size();
   std::fill_n(out, count, 0.0);
-  if (!is_refuted()) {
+  if (!is_refuted(arms)) {
     const Index leader = rank(arms, slack_);
     if (challengers_.empty()) {
       out[leader] = 1;
       return leader;
     }
     weigh(arms);
-    add_gains(arms, challengers_, out);
+    add_gains(arms, out);
     for (Index i = 0; i < count; ++i) out[i] = out[i] > 0 && out[i] < kInfinity ? out[i] : 0;
   }
-  if (*std::max_element(out, out + count) == 0) out[rows_seen() % count] = 1;
+  if (*std::max_element(out, out + count) == 0) out[rows_seen(arms) % count] = 1;
   return std::nullopt;
 }
 
-void BestArmSearch::scores(const RowsView& arms, double* out) {
-  const Locks held = hold(arms);
-  score(arms, out);
+std::vector<Index> Search::select_top(Offer& arms, Index count) {
+  if (count == 1) return {select(arms)};
+  gains_.resize(arms.size());
+  score(arms, gains_.data());
+  return best_scores(gains_, count, 0);
 }
 
-Index BestArmSearch::select(const RowsView& arms) {
-  const Locks held = hold(arms);
-  gains_.resize(arms.rows());
-  if (score(arms, gains_.data()) && !stopped_at_) stopped_at_ = rows_seen();
+Index Search::select(Offer& arms) {
+  gains_.resize(arms.size());
+  if (score(arms, gains_.data()) && arms.is_whole() && !stopped_at_) {
+    stopped_at_ = rows_seen(arms);
+  }
   const double enough = *std::max_element(gains_.begin(), gains_.end()) * (1 - kEqualGain);
   const auto suffices = [&](double gain) { return gain >= enough; };
   return std::find_if(gains_.begin(), gains_.end(), suffices) - gains_.begin();
 }
 
-void BestArmSearch::archive(Archive& archive) {
+void Search::archive(Archive& archive) {
   bool stopped = stopped_at_.has_value();
   Index rows = stopped_at_.value_or(0);
   archive.field("stopped", stopped);
   archive.field("stopped_at", rows);
   if (stopped) stopped_at_ = rows;
-}
-
-void SharedSearch::compare_with(const RowsView& arms, Index leader) {
-  excess_.reset(set_->tolerance(), [this](Index i) {
-    return set_->maximize(row_of(view(differences_), i)).value.upper;
-  });
-  subtract(arms, leader, differences_);
-  excess_.add(set_->scores(view(differences_)), arms.rows());
-}
-
-// A copy of the leader is the same arm. The subtraction rounded each entry by half an epsilon.
-bool SharedSearch::rules_out(const RowsView&, Index arm, double slack) {
-  const double size = differences_.row(arm).lpNorm<1>();
-  return size == 0 || excess_.is_below(arm, slack - kEpsilon * size * set_->space().radius());
-}
-
-void SharedSearch::add_gains(const RowsView& arms, const Challengers& challengers, double* out) {
-  // Of many challengers the closest 4 d serve, so that a round costs O(K d^2).
-  const Index count = std::min<Index>(Index(challengers.size()), 4 * set_->dim());
-  for (Index j = 0; j < count; ++j) {
-    const Vector& image = information_.solve(row_of(view(differences_), challengers[j].arm));
-    for (Index i = 0; i < arms.rows(); ++i) {
-      out[i] += challengers[j].weight * square(row_of(arms, i).dot(image));
-    }
-    poll_interrupt(arms.size());
-  }
-  for (Index i = 0; i < arms.rows(); ++i) out[i] *= information_.yield(row_of(arms, i));
 }
 
 }  // namespace anyglm

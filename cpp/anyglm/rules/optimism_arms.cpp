@@ -1,39 +1,42 @@
-// The optimistic policies on an infinite arm set.
+// Optimism on an infinite arm set.
 #include "anyglm/policies/arm_search.hpp"
-#include "anyglm/policies/optimistic.hpp"
-#include "anyglm/sets/sublevel_set.hpp"
+#include "anyglm/rules/optimism.hpp"
 
 namespace anyglm {
+namespace {
 
-// The policy's score for the rows so far. While the set is empty, the MLE alone stands in for it.
-class Optimistic::Support final : public SupportFunction {
+// The upper end for the rows so far. While the set is empty, the MLE alone stands in for it.
+class UpperEnd final : public SupportFunction {
  public:
-  explicit Support(Optimistic& policy)
-      : policy_(policy), set_(policy.set()), greedy_(policy.falls_back()) {}
+  explicit UpperEnd(Offer& offer)
+      : known_(*offer.part(0).known),
+        set_(known_.set()),
+        greedy_(offer.falls_back(offer.part(0))) {}
 
   Maximum maximize(const VectorView& x) override {
-    if (!greedy_) return policy_.optimum(x);
-    const double value = policy_.greedy_score(x);
+    if (!greedy_) return known_.optimum(x);
+    const double value = known_.greedy_score(x);
     return {centre(), {value, value}, true, false};
   }
 
-  Index select(const RowsView& arms) override { return policy_.select(arms); }
+  Index select(const RowsView& arms) override {
+    return greedy_ ? known_.best_greedily(arms) : known_.best(arms);
+  }
   double tolerance() const override { return set_.tolerance(); }
   const Vector& centre() override { return set_.fit().point.theta; }
   bool is_point() const override { return greedy_; }
 
   const Space* space() const override {
-    return greedy_ || policy_.respects_space() ? &set_.space() : nullptr;
+    return greedy_ || known_.respects_space() ? &set_.space() : nullptr;
   }
 
   std::optional<Region> region() override {
     const double radius = space() ? space()->radius() : kInfinity, depth = set_.squared_radius();
-    if (auto* ellipsoid = dynamic_cast<EllipsoidalSet*>(&set_)) {
-      return Region{nullptr, ellipsoid->quadratic(), {depth / 2, depth / 2}, radius};
+    if (const auto* quadratic = set_.ellipsoid()) {
+      return Region{nullptr, *quadratic, {depth / 2, depth / 2}, radius};
     }
     // Outside its space, the loss of a family with a bounded domain may not exist.
-    if (!dynamic_cast<SublevelSet*>(&set_) ||
-        !(set_.family().whole_line() || set_.space().is_ball())) {
+    if (!set_.sublevel() || !(set_.family().whole_line() || set_.space().is_ball())) {
       return std::nullopt;
     }
     // U is `depth` above the least loss, or above the fit's computed loss.
@@ -45,27 +48,25 @@ class Optimistic::Support final : public SupportFunction {
   }
 
  private:
-  Optimistic& policy_;
+  SetBeliefs& known_;
   ConfidenceSet& set_;
   bool greedy_;
 };
 
-Vector Optimistic::select_from(const Space& arms) {
-  Support support(*this);
+}  // namespace
+
+Vector Optimism::select_from(Offer& offer, const Space& arms) {
+  UpperEnd support(offer);
   return search_arms(support, arms, false).arm;
 }
 
-BestArm Optimistic::best_arm(const Space& arms) {
-  Support support(*this);
+BestArm Optimism::best_arm(Offer& offer, const Space& arms) {
+  UpperEnd support(offer);
   const FoundArm found = search_arms(support, arms, true);
   const Bracket score = support.maximize(view(found.arm)).value;
   const double gap = std::max(found.ceiling, score.upper) - score.lower;
-  return {found.arm, score.upper, gap, gap <= tolerance() * std::max(1.0, std::abs(score.lower))};
-}
-
-Maximum ClosedFormOptimistic::optimum(const VectorView& x) {
-  const double value = ellipsoid_.closed_form(x);
-  return {ellipsoid_.closed_form_point(x), {value, value}, true, false};
+  return {found.arm, score.upper, gap,
+          gap <= offer.tolerance() * std::max(1.0, std::abs(score.lower))};
 }
 
 }  // namespace anyglm

@@ -7,16 +7,17 @@
 // maximum over s in [0, D] of h_a(x_a at depth s) + h_b(x_b at depth D - s), which is concave in s.
 #pragma once
 
-#include "anyglm/sets/sublevel_set.hpp"
+#include "anyglm/sets/confidence_set.hpp"
 
 namespace anyglm {
 
 struct PairSide {
-  SublevelSet& set;  // its U must be log(1/delta) plus a code length, as in Lemma 3.3
+  ConfidenceSet& set;
   VectorView x;
 };
 
-// Whether that largest sum is certain to be below `bar`. `share` is a guess at the best s / D.
+// Whether that largest sum is certain to be below `bar`. `share` is a guess at the best s / D. Sets
+// whose levels are not of that form are compared by their own ends.
 bool pair_stays_below(PairSide a, PairSide b, double delta, double bar, double share);
 
 }  // namespace anyglm

@@ -1,4 +1,4 @@
-#include "anyglm/policies/score_table.hpp"
+#include "anyglm/beliefs/score_table.hpp"
 
 #include <algorithm>
 #include <numeric>

@@ -38,7 +38,9 @@ void shrink_gaps(std::vector<Narrowing>& arms);
 // No method takes the set's lock.
 class PendingRows {
  public:
-  explicit PendingRows(ConfidenceSet& set);
+  // Takes over the rows that were pending for an earlier set, if there was one.
+  PendingRows(std::shared_ptr<ConfidenceSet> set, const PendingRows* earlier);
+  bool is_for(const ConfidenceSet& set) const { return &set == &set_; }
 
   bool empty() const { return rows_.empty(); }
   void add(const VectorView& x, double exposure);
@@ -48,6 +50,8 @@ class PendingRows {
   // Takes in the set's new rows. It comes before `narrowing`.
   void refresh();
   Narrowing narrowing(const VectorView& x);
+
+  const Matrix& hessian() const { return hessian_; }
 
   // The point at which the Hessians are taken, which moves only when the fit has left it. It is all
   // that a choice depends on beside the rows.
@@ -66,6 +70,7 @@ class PendingRows {
   void count_rows();
   void forget_sums();
 
+  std::shared_ptr<ConfidenceSet> owner_;
   ConfidenceSet& set_;
   double ridge_;
   Vector tilt_;  // moves the ridge's centre to the middle of the space

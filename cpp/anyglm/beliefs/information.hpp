@@ -2,6 +2,7 @@
 // A = H(mle) + (d / S^2) I, where the ridge is that of a parameter spread over the space.
 #pragma once
 
+#include "anyglm/beliefs/pending_rows.hpp"
 #include "anyglm/linalg/shifted_system.hpp"
 #include "anyglm/sets/confidence_set.hpp"
 
@@ -14,6 +15,9 @@ class Information {
  public:
   explicit Information(ConfidenceSet& set) : set_(set), system_(set.dim()) {}
 
+  // Until the next call, A also holds the Hessian of these pending rows, if there are any.
+  void count(PendingRows* pending);
+
   double estimate(const VectorView& x) { return x.dot(set_.fit().point.theta); }
   // A^-1 x, until the next call.
   const Vector& solve(const VectorView& x);
@@ -24,6 +28,7 @@ class Information {
 
  private:
   ConfidenceSet& set_;
+  PendingRows* pending_ = nullptr;
   Matrix precision_;
   DenseSystem<kAnyDim> system_;
   Vector input_, image_;

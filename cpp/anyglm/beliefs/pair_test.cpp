@@ -1,4 +1,4 @@
-#include "anyglm/policies/pair_test.hpp"
+#include "anyglm/beliefs/pair_test.hpp"
 
 #include <vector>
 
@@ -40,7 +40,13 @@ double secant_bound(const Split& far, const Split& near, const Split& end) {
 }  // namespace
 
 bool pair_stays_below(PairSide a, PairSide b, double delta, double bar, double share) {
-  const double own = a.set.depth() + b.set.depth(), gained = -std::log(delta);
+  const std::optional<double> first_depth = a.set.joinable_depth();
+  const std::optional<double> second_depth = b.set.joinable_depth();
+  if (!first_depth || !second_depth) {
+    const double sum = a.set.maximize(a.x).value.upper + b.set.maximize(b.x).value.upper;
+    return std::nextafter(sum, kInfinity) < bar;
+  }
+  const double own = *first_depth + *second_depth, gained = -std::log(delta);
   const double paid = -std::log(a.set.delta()) - std::log(b.set.delta());
   const double depth =
       std::max(kLeastPairDepth, own - paid + gained + kPairRounding * (own + paid + gained));

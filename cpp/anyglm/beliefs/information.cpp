@@ -1,4 +1,4 @@
-#include "anyglm/policies/information.hpp"
+#include "anyglm/beliefs/information.hpp"
 
 #include "anyglm/common/interrupt.hpp"
 
@@ -15,11 +15,18 @@ double relative_dispersion(ConfidenceSet& set) {
   return (2 * set.fit().point.loss + largest / square(spare + 1)) / (spare + 1);
 }
 
+void Information::count(PendingRows* pending) {
+  if (pending || pending_) rows_ = -1;
+  pending_ = pending;
+  if (pending) pending->refresh();
+}
+
 const Vector& Information::solve(const VectorView& x) {
   if (rows_ != set_.rows_seen()) {
     rows_ = -1;
     dispersion_ = relative_dispersion(set_);
     precision_ = set_.fit().point.hessian / dispersion_;
+    if (pending_) precision_ += pending_->hessian() / dispersion_;
     // The factor keeps A positive definite where the ridge is below the rounding of H.
     precision_.diagonal() *= 1 + 1e-12;
     precision_.diagonal().array() += double(set_.dim()) / square(set_.space().radius());

@@ -1,7 +1,7 @@
-#include "anyglm/policies/small_set.hpp"
+#include "anyglm/beliefs/small_set.hpp"
 
+#include "anyglm/beliefs/information.hpp"
 #include "anyglm/common/errors.hpp"
-#include "anyglm/policies/information.hpp"
 
 namespace anyglm {
 

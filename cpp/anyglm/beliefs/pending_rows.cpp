@@ -1,4 +1,4 @@
-#include "anyglm/serving/pending_rows.hpp"
+#include "anyglm/beliefs/pending_rows.hpp"
 
 #include "anyglm/common/errors.hpp"
 #include "anyglm/common/interrupt.hpp"
@@ -7,7 +7,7 @@ namespace anyglm {
 namespace {
 
 // In standard errors: how far below the best fit an arm may still be the best, and the width by
-// which the arms' shares are set.
+// which the arms' shares are set_.
 constexpr double kContendingErrors = 3, kBarErrors = 1;
 
 // The fit is one Newton step from the anchor. Up to this change of a predictor it is right to about
@@ -32,15 +32,17 @@ double squared_reach(const Space& space) {
 
 }  // namespace
 
-PendingRows::PendingRows(ConfidenceSet& set)
-    : set_(set),
-      ridge_(double(set.dim()) / squared_reach(set.space())),
-      tilt_(-ridge_ * set.space().interior()),
-      anchor_(set.dim()),
-      learned_(set.dim()),
-      hessian_(Matrix::Zero(set.dim(), set.dim())),
-      with_pending_(set.dim()) {
-  anchor_.move_to(set.space().interior());
+PendingRows::PendingRows(std::shared_ptr<ConfidenceSet> set, const PendingRows* earlier)
+    : owner_(std::move(set)),
+      set_(*owner_),
+      ridge_(double(set_.dim()) / squared_reach(set_.space())),
+      tilt_(-ridge_ * set_.space().interior()),
+      anchor_(set_.dim()),
+      learned_(set_.dim()),
+      hessian_(Matrix::Zero(set_.dim(), set_.dim())),
+      with_pending_(set_.dim()) {
+  anchor_.move_to(set_.space().interior());
+  if (earlier) rows_ = earlier->rows_;
 }
 
 void PendingRows::add(const VectorView& x, double exposure) { rows_.push_back({x, exposure}); }

@@ -1,4 +1,4 @@
-#include "anyglm/policies/sieve.hpp"
+#include "anyglm/rules/sieve.hpp"
 
 #include <algorithm>
 #include <numeric>
