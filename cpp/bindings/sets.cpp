@@ -2,6 +2,7 @@
 #include "anyglm/sets/ellipsoidal_set.hpp"
 #include "anyglm/sets/likelihood_ratio_set.hpp"
 #include "anyglm/sets/mixture_set.hpp"
+#include "anyglm/sets/unbounded_set.hpp"
 #include "anyglm/sets/unknown_variance_set.hpp"
 #include "bindings/features.hpp"
 
@@ -186,6 +187,11 @@ void bind_sets(py::module_& module) {
       });
   bind_mixture<MixtureSet>(module, "MixtureSet");
   bind_mixture<UnknownVarianceSet>(module, "UnknownVarianceSet");
+  py::class_<UnboundedSet, SublevelSet, std::shared_ptr<UnboundedSet>>(module, "UnboundedSet")
+      .def(py::init([](std::shared_ptr<Family> family, std::shared_ptr<Space> space, double delta,
+                       double tolerance) {
+        return std::make_shared<UnboundedSet>(SetSettings{family, space, delta, tolerance});
+      }));
 }
 
 }  // namespace anyglm::bindings

@@ -11,7 +11,7 @@ from anyglm._base.wrapper import Value
 
 
 class Space(Value[_core.Space]):
-    """The base of all parameter spaces: compact, convex, and with an interior.
+    """The base of all parameter spaces. Each is convex and has an interior.
 
     >>> Ball(2, 1.0).contains([[0.6, 0.8], [1.0, 1.0]])
     array([ True, False])
@@ -24,7 +24,7 @@ class Space(Value[_core.Space]):
 
     @property
     def radius(self) -> float:
-        """S, the radius of a ball around the origin that holds the space."""
+        """S, the radius of a ball around the origin that holds the space; infinite if none does."""
         return self._native.radius
 
     def contains(self, theta: ArrayLike) -> Any:
@@ -37,6 +37,26 @@ class Space(Value[_core.Space]):
         view: FloatArray = np.asarray(self._settings[name]).view()
         view.flags.writeable = False
         return view
+
+
+class Unbounded(Space):
+    """Every theta of length `dim`: there is no bound to choose, and columns may have any units.
+
+    `MixtureSet`, `FocusedInterval` and the policies on them take it, with any built-in family. An
+    end of an interval that the data do not set is infinite.
+
+    >>> import anyglm as ag
+    >>> cs = ag.MixtureSet(ag.Bernoulli(), ag.Unbounded(2))
+    >>> cs.update([[1, 0], [1, 1]], [30, 0], exposure=300)  # no click in the second group
+    >>> cs.lower([0, 1]), round(cs.upper([0, 1]), 1)
+    (-inf, -1.4)
+    """
+
+    def __init__(self, dim: int) -> None:
+        self._configure(dim=as_count("dim", dim, _core.MAX_DIM))
+
+    def _build(self) -> _core.Space:
+        return _core.unbounded(self._settings["dim"])
 
 
 class Ball(Space):

@@ -35,6 +35,10 @@ Bracket ConfidenceSet::least_loss() {
           std::nextafter(double(least.upper + offset), kInfinity)};
 }
 
+Maximum ConfidenceSet::maximize_at(const VectorView& x, Level level) {
+  return maximize_over_sublevel(likelihood(), space(), fit(), level, x, tolerance());
+}
+
 bool ConfidenceSet::contains_one(const VectorView& theta) {
   bool inside;
   contains(RowsView(theta.data(), 1, dim()), &inside);

@@ -68,6 +68,9 @@ class ConfidenceSet {
   // Brackets on each arm's maximum, which last until the next call. Null if there are none.
   virtual std::unique_ptr<LazyScores> scores(const RowsView&) { return nullptr; }
 
+  // The largest x.theta with the loss at most a level of the caller's, which the MLE is within.
+  virtual Maximum maximize_at(const VectorView& x, Level level);
+
   // For sets {L <= U} on these rows with a U of the caller's.
   virtual std::unique_ptr<LazySublevel> solver_for_another_level() {
     return LazySublevel::create(likelihood(), space());
@@ -80,6 +83,7 @@ class ConfidenceSet {
   virtual void absorb(const Batch& batch) = 0;
   virtual Fit solve_fit() { return fit_mle(likelihood(), space()); }
   bool contains_one(const VectorView& theta);
+  const FamilyPtr& shared_family() const { return settings_.family; }
 
  private:
   SetSettings settings_;

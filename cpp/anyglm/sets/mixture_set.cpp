@@ -14,13 +14,16 @@ SetSettings with_lookahead(SetSettings settings) {
   return settings;
 }
 
+double log_inverse(double delta) { return -std::log(delta) * (1 + 4 * kEpsilon); }
+
 }  // namespace
 
 MixtureSet::MixtureSet(SetSettings settings, std::optional<double> prior_scale)
     : SublevelSet(with_lookahead(std::move(settings))),
       prior_scale_(prior_scale.value_or(space().radius() / std::sqrt(double(dim())))),
-      log_inverse_delta_(-std::log(delta()) * (1 + 4 * kEpsilon)),
-      posterior_(likelihood_, square(prior_scale_)),
+      log_inverse_delta_(log_inverse(delta())),
+      prior_(std::make_unique<IsotropicPrior>(square(prior_scale_))),
+      posterior_(likelihood_, *prior_),
       waiting_(dim()) {
   check_positive("prior_scale", prior_scale_);
   family().require_self_concordance("MixtureSet");
@@ -30,6 +33,14 @@ MixtureSet::MixtureSet(SetSettings settings, std::optional<double> prior_scale)
         "prior is normal: use LikelihoodRatioSet");
   }
 }
+
+MixtureSet::MixtureSet(SetSettings settings, std::unique_ptr<const Prior> prior, Likelihood rows)
+    : SublevelSet(std::move(settings)),
+      prior_scale_(std::sqrt(prior->variance())),
+      log_inverse_delta_(log_inverse(delta())),
+      prior_(std::move(prior)),
+      posterior_(likelihood_ = std::move(rows), *prior_),
+      waiting_(dim()) {}
 
 Index MixtureSet::rows_seen() const { return likelihood_.rows_seen() + waiting_.size(); }
 
@@ -83,7 +94,7 @@ const Likelihood& MixtureSet::likelihood() {
 Level MixtureSet::level() {
   drain();
   if (gaussian() && gaussian_rows_ != likelihood_.rows_seen()) {
-    gaussian_bound_ = gaussian_mixture_bound(likelihood_, square(prior_scale_));
+    gaussian_bound_ = prior_->gaussian_bound(likelihood_);
     gaussian_rows_ = likelihood_.rows_seen();
   }
   double bound = gaussian() ? gaussian_bound_ : posterior_.bound();

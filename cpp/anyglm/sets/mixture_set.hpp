@@ -12,6 +12,8 @@ class MixtureSet : public SublevelSet {
  public:
   // The default prior scale is S / sqrt(d).
   MixtureSet(SetSettings settings, std::optional<double> prior_scale);
+  // Starts from these rows, with any prior.
+  MixtureSet(SetSettings settings, std::unique_ptr<const Prior> prior, Likelihood rows);
 
   std::optional<double> joinable_depth() override { return depth(); }
 
@@ -29,6 +31,7 @@ class MixtureSet : public SublevelSet {
   bool gaussian() const { return family().is_quadratic(); }
 
   double prior_scale_, log_inverse_delta_;
+  std::unique_ptr<const Prior> prior_;
   Posterior posterior_;
   WaitingRows waiting_;  // until a question is asked
   Index gaussian_rows_ = -1;

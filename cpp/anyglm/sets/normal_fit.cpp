@@ -24,29 +24,19 @@ void require_finite(const NormalFit& fit) {
     throw std::overflow_error("the mixture's threshold overflows: rescale the features");
 }
 
-// At the optimum the precision is I/v + sum 2 w dM/dq x x', and the gradient in a is zero.
-Matrix precision_change(const NormalFit& fit, double variance) {
+// At the optimum the precision is the prior's plus sum 2 w dM/dq x x', and the gradient in a is
+// zero.
+Matrix precision_change(const NormalFit& fit, const Prior& prior) {
   Matrix change = fit.terms.hessian - fit.precision;
-  change.diagonal().array() += 1 / variance;
+  prior.add_precision(fit.divergence.ridge, change);
   return change;
 }
 
-Vector mean_gradient(const NormalFit& fit, double variance) {
-  return fit.terms.gradient + fit.terms.theta / variance;
+Vector mean_gradient(const NormalFit& fit, const Prior& prior) {
+  return fit.terms.gradient + prior.pull(fit.divergence.ridge, fit.terms.theta);
 }
 
 }  // namespace
-
-Divergence divergence(const Vector& mean, const Matrix& root, double prior_variance) {
-  const double spread = (root.squaredNorm() + mean.squaredNorm()) / (2 * prior_variance);
-  Divergence kl = {spread, spread};
-  for (Index j = 0; j < mean.size(); ++j) {
-    const double term = std::log(std::sqrt(prior_variance) / root(j, j));
-    kl.value += term - 0.5;
-    kl.size += std::abs(term) + 1;
-  }
-  return kl;
-}
 
 // Sets the root and the bound. Given a gradient, it first moves the mean by -rate Sigma times it.
 void NormalFitter::evaluate(NormalFit& fit, const Vector* step_against, double rate) {
@@ -68,9 +58,9 @@ void NormalFitter::evaluate(NormalFit& fit, const Vector* step_against, double r
   likelihood_.smoothed_loss(fit.root, fit.terms);
   rows_visited_ += double(likelihood_.rows_stored());
 
-  const auto [kl, size] = divergence(fit.terms.theta, fit.root, variance_);
+  const Divergence& kl = fit.divergence = prior_.divergence(fit.terms.theta, fit.root);
   const double bound =
-      fit.terms.loss_bracket().upper + kl + kEpsilon * double(dim * dim + 8) * size;
+      fit.terms.loss_bracket().upper + kl.value + kEpsilon * double(dim * dim + 8) * kl.size;
   if (fit.terms.finite() && std::isfinite(bound)) fit.bound = bound;
 }
 
@@ -78,7 +68,7 @@ void NormalFitter::evaluate(NormalFit& fit, const Vector* step_against, double r
 // from a few fixed vectors of signs, at a cost of O(d^2).
 double NormalFitter::expected_gain(const NormalFit& fit) const {
   const Index dim = likelihood_.dim();
-  const Matrix change = precision_change(fit, variance_);
+  const Matrix change = precision_change(fit, prior_);
   double squares = 0;
   if (dim <= kSmallDim) {
     const Matrix half = fit.root * change;
@@ -95,11 +85,11 @@ double NormalFitter::expected_gain(const NormalFit& fit) const {
       squares += image.squaredNorm() / kGainProbes;
     }
   }
-  return (fit.root * mean_gradient(fit, variance_)).squaredNorm() / 2 + squares / 4;
+  return (fit.root * mean_gradient(fit, prior_)).squaredNorm() / 2 + squares / 4;
 }
 
 double NormalFitter::coarse_gain(const NormalFit& fit) const {
-  const double informed = double(likelihood_.dim()) - fit.root.squaredNorm() / variance_;
+  const double informed = double(likelihood_.dim()) - fit.divergence.uninformed;
   return kNegligibleGain + kNegligibleGainPerDim * std::max(0.0, informed);
 }
 
@@ -108,8 +98,8 @@ bool NormalFitter::descend(NormalFit& best, double gain, int max_steps, double n
   double rate = 1;
   for (int steps = 0; steps < max_steps && rate > 1e-9; ++steps) {
     if (gain < negligible) return true;
-    const Vector gradient = mean_gradient(best, variance_);
-    NormalFit next(best.terms.theta, best.precision + rate * precision_change(best, variance_));
+    const Vector gradient = mean_gradient(best, prior_);
+    NormalFit next(best.terms.theta, best.precision + rate * precision_change(best, prior_));
     evaluate(next, &gradient, rate);
     if (next.bound < best.bound) {
       const bool level = best.bound - next.bound < negligible * rate / 4;
@@ -127,7 +117,7 @@ bool NormalFitter::descend(NormalFit& best, double gain, int max_steps, double n
 }
 
 Space NormalFitter::everywhere() const {
-  return Space::ball(likelihood_.dim(), std::min(1e6 * std::sqrt(variance_), 1e30));
+  return Space::ball(likelihood_.dim(), std::min(1e6 * std::sqrt(prior_.variance()), 1e30));
 }
 
 // Narrows a Laplace fit for as long as that helps. Where the data leave the loss flat on one side
@@ -147,7 +137,7 @@ NormalFit NormalFitter::laplace() {
   const Space space = everywhere();
   Expansion<kAnyDim> mode(likelihood_.dim());
   Descent<kAnyDim>(space, likelihood_)
-      .run(PenalizedLoss<kAnyDim>(likelihood_, 1 / variance_), mode, 1e-3, 500);
+      .run(*prior_.penalized(likelihood_, prior_.first_ridge()), mode, 1e-3, 500);
   rows_visited_ += 8 * double(likelihood_.rows_stored());
   NormalFit fit(mode.theta, mode.hessian);
   evaluate(fit);
@@ -175,7 +165,8 @@ NormalFit NormalFitter::improve(const Vector& mean, const Matrix& precision, boo
 // Returns where one more Newton step leads.
 Vector NormalFitter::approach_mode(const Likelihood& rows, Expansion<kAnyDim>& mode) const {
   const Index dim = rows.dim();
-  const PenalizedLoss<kAnyDim> objective(rows, 1 / variance_);
+  const auto penalized = prior_.penalized(rows, prior_.first_ridge());
+  const Objective<kAnyDim>& objective = *penalized;
   const bool sampled = rows.rows_stored() >= kSampleStride * kLeastSampleRowsPerDim * dim;
   if (sampled) mode.move_to(approach_mode(rows.sample(kSampleStride, kernel::kBlockRows), mode));
   objective.evaluate(mode);

@@ -1,17 +1,18 @@
 // Fits a normal distribution P = N(a, Sigma) to make
 //
-//   KL(P || N(0, v I)) + sum_s (w_s M(x_s.a, x_s' Sigma x_s) - r_s x_s.a) / g
+//   KL(P || Q) + sum_s (w_s M(x_s.a, x_s' Sigma x_s) - r_s x_s.a) / g
 //
 // small. Every P gives a valid threshold, so a poor fit costs width and never coverage.
 #pragma once
 
-#include "anyglm/likelihood/likelihood.hpp"
+#include "anyglm/sets/prior.hpp"
 
 namespace anyglm {
 
 struct NormalFit {
   Expansion<kAnyDim> terms;  // of the sum over the rows, at the mean
   Matrix precision, root;    // P is defined by the root: Sigma = root' root
+  Divergence divergence;
   double bound = kInfinity;  // the expression above, rounded up
 
   NormalFit(const Vector& mean, Matrix inverse_covariance)
@@ -20,17 +21,11 @@ struct NormalFit {
   }
 };
 
-// KL(P || N(0, v I)), and the sum of the sizes of its terms.
-struct Divergence {
-  double value, size;
-};
-Divergence divergence(const Vector& mean, const Matrix& root, double prior_variance);
-
 // Both fits throw if no P has a finite bound.
 class NormalFitter {
  public:
-  NormalFitter(const Likelihood& likelihood, double prior_variance)
-      : likelihood_(likelihood), variance_(prior_variance) {}
+  NormalFitter(const Likelihood& likelihood, const Prior& prior)
+      : likelihood_(likelihood), prior_(prior) {}
 
   // Improves an earlier fit. Unless that is `near`, a fresh start is tried as well.
   NormalFit improve(const Vector& mean, const Matrix& precision, bool near);
@@ -51,7 +46,7 @@ class NormalFitter {
   void shrink(NormalFit& best, double ridge_loss);
 
   const Likelihood& likelihood_;
-  double variance_;
+  const Prior& prior_;
   double rows_visited_ = 0;
 };
 

@@ -1,7 +1,5 @@
 #include "anyglm/sets/posterior.hpp"
 
-#include "anyglm/solve/descent.hpp"
-
 namespace anyglm {
 namespace {
 
@@ -19,14 +17,14 @@ constexpr double kNearLeverage = 30;
 
 }  // namespace
 
-Posterior::Posterior(const Likelihood& likelihood, double prior_variance)
+Posterior::Posterior(const Likelihood& likelihood, const Prior& prior)
     : likelihood_(likelihood),
-      variance_(prior_variance),
+      prior_(prior),
       schedule_(likelihood.dim()),
       mean_(Vector::Zero(likelihood.dim())),
-      precision_(Matrix::Identity(mean_.size(), mean_.size()) / variance_),
-      root_(Matrix::Identity(mean_.size(), mean_.size()) * std::sqrt(variance_)),
-      next_fit_(schedule_.chain_end()),
+      precision_(Matrix::Identity(mean_.size(), mean_.size()) / prior.variance()),
+      root_(Matrix::Identity(mean_.size(), mean_.size()) * std::sqrt(prior.variance())),
+      next_fit_(likelihood.rows_seen() > 0 ? likelihood.rows_seen() : schedule_.chain_end()),
       drift_(mean_),
       padded_scales_(mean_),
       whitened_(mean_) {}
@@ -42,13 +40,13 @@ void Posterior::follow_last_row() {
     }
   }
   if (!link_due_) return;
-  NormalFitter fitter(likelihood_, variance_);
+  NormalFitter fitter(likelihood_, prior_);
   adopt(fitter.improve(mean_, precision_, leverage_ < kNearLeverage));
   work_ += fitter.rows_visited();
 }
 
 void Posterior::fit_from_scratch() {
-  adopt(NormalFitter(likelihood_, variance_).from_scratch());
+  adopt(NormalFitter(likelihood_, prior_).from_scratch());
   work_ = 0;
 }
 
@@ -97,14 +95,14 @@ void Posterior::adopt(NormalFit fit) {
   rows_at_fit_ = likelihood_.rows_seen();
   drift_.setZero();
   leverage_ = 0;
-  derive_from_fit();
+  derive_from_fit(fit.divergence.value);
 }
 
-void Posterior::derive_from_fit() {
+void Posterior::derive_from_fit(double divergence) {
   rows_ = likelihood_.rows_seen();
   // A set that an earlier release saved has followed another schedule, and may be overdue.
   next_fit_ = std::max(schedule_.next_fit(rows_at_fit_), rows_ + 1);
-  divergence_ = rows_ < schedule_.chain_end() ? 0 : divergence(mean_, root_, variance_).value;
+  divergence_ = divergence;
   link_due_ = false;
   spread_ = {};
 }
@@ -119,40 +117,7 @@ void Posterior::archive(Archive& archive) {
   archive.field("posterior.leverage", leverage_);
   archive.field("posterior.work", work_);
   if (!std::isfinite(bound_)) Archive::damaged("posterior.bound");
-  if (archive.reading()) derive_from_fit();
-}
-
-double gaussian_mixture_bound(const Likelihood& likelihood, double prior_variance) {
-  const RidgeParts parts =
-      gaussian_ridge_parts(likelihood, prior_variance, Expansion<kAnyDim>(likelihood.dim()), 1e-11);
-  return parts.least + parts.half_log_det + parts.log_det_error;
-}
-
-RidgeParts gaussian_ridge_parts(const Likelihood& likelihood, double prior_variance,
-                                Expansion<kAnyDim> point, double enough) {
-  const Index dim = likelihood.dim();
-  const PenalizedLoss<kAnyDim> objective(likelihood, 1 / prior_variance);
-  objective.evaluate(point);
-  // Rounding may have lowered the Hessian; raising it keeps the determinant on the wide side.
-  point.hessian.diagonal() *= 1 + point.hessian_error + kEpsilon * double(dim * dim);
-  DenseSystem<kAnyDim> system(dim);
-  system.reset(point.hessian);
-  system.shift(0);
-  const double log_det = system.log_determinant(),
-               log_prior = double(dim) * std::log(prior_variance);
-
-  // One Newton step is exact; more are taken only to undo its rounding.
-  point.order = Order::kGradient;
-  double least = point.loss_bracket().upper;
-  Vector step;
-  for (int steps = 0; steps < 30; ++steps) {
-    system.solve(point.gradient, step);
-    if (point.gradient.dot(step) < enough + point.loss_error) break;
-    point.theta -= step;
-    objective.evaluate(point);
-    least = std::min(least, point.loss_bracket().upper);
-  }
-  return {least, (log_det + log_prior) / 2, 1e-13 * (std::abs(log_det) + std::abs(log_prior))};
+  if (archive.reading()) derive_from_fit(prior_.divergence(mean_, root_).value);
 }
 
 }  // namespace anyglm

@@ -12,7 +12,8 @@ namespace anyglm {
 // can be called again.
 class Posterior {
  public:
-  Posterior(const Likelihood& likelihood, double prior_variance);
+  // If the likelihood has rows already, a fit from scratch is due at once.
+  Posterior(const Likelihood& likelihood, const Prior& prior);
 
   // Rounded up. It needs every row followed, and no fit due.
   double bound() const { return bound_; }
@@ -20,7 +21,9 @@ class Posterior {
 
   // The last row count up to `rows` at which a fit from scratch is known to be due, or 0.
   Index last_certain_fit(Index rows) const {
-    return next_fit_ <= rows ? schedule_.last_certain_fit(next_fit_, rows) : 0;
+    if (rows < next_fit_) return 0;
+    if (rows < schedule_.chain_end()) return next_fit_;
+    return schedule_.last_certain_fit(std::max(next_fit_, schedule_.chain_end()), rows);
   }
   void fit_from_scratch();
 
@@ -35,10 +38,10 @@ class Posterior {
   bool wants_link();
   bool wants_early_fit();
   void adopt(NormalFit fit);
-  void derive_from_fit();
+  void derive_from_fit(double divergence);
 
   const Likelihood& likelihood_;
-  double variance_;
+  const Prior& prior_;
   RefitSchedule schedule_;
   Vector mean_;
   Matrix precision_, root_;  // P is defined by root_: Sigma = root' root
@@ -55,17 +58,5 @@ class Posterior {
   Vector whitened_;
   kernel::Spread spread_ = {};
 };
-
-// The same bound for the best P under Gaussian rewards, less the likelihood's offset:
-// min of (L + ||theta||^2 / 2v) + log det(I + v H) / 2.
-double gaussian_mixture_bound(const Likelihood& likelihood, double prior_variance);
-
-// Its two terms. The first is rounded up, and may be off by `enough` more.
-struct RidgeParts {
-  double least, half_log_det, log_det_error;
-};
-// `point` is at the origin, and need not be evaluated yet.
-RidgeParts gaussian_ridge_parts(const Likelihood& likelihood, double prior_variance,
-                                Expansion<kAnyDim> point, double enough);
 
 }  // namespace anyglm

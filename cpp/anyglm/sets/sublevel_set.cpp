@@ -79,10 +79,6 @@ Level SublevelSet::level_with_a_point() {
 
 Maximum SublevelSet::maximize(const VectorView& x) { return maximize_at(x, level_with_a_point()); }
 
-Maximum SublevelSet::maximize_at(const VectorView& x, Level level) {
-  return maximize_over_sublevel(likelihood_, space(), fit(), level, x, tolerance());
-}
-
 void SublevelSet::upper_ends(const RowsView& xs, double* out) {
   if (xs.rows() == 0) return;
   const Level bound = level_with_a_point();

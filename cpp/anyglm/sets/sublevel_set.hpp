@@ -27,9 +27,6 @@ class SublevelSet : public ConfidenceSet {
   }
   std::unique_ptr<LazySublevel> solver_for_another_level() override { return lazy().sibling(); }
 
-  // The largest x.theta with the loss at most another level, which the MLE must be within.
-  virtual Maximum maximize_at(const VectorView& x, Level level);
-
   // At least U less the least loss.
   double depth() {
     const Level bound = level();

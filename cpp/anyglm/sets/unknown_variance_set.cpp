@@ -3,7 +3,7 @@
 #include "anyglm/common/errors.hpp"
 #include "anyglm/common/interrupt.hpp"
 #include "anyglm/linalg/shifted_system.hpp"
-#include "anyglm/sets/posterior.hpp"
+#include "anyglm/sets/anchor_prior.hpp"
 
 namespace anyglm {
 namespace {
@@ -144,6 +144,13 @@ UnknownVarianceSet::UnknownVarianceSet(SetSettings settings, std::optional<doubl
   check_positive("prior_scale", prior_scale_);
 }
 
+UnknownVarianceSet::UnknownVarianceSet(SetSettings settings,
+                                       std::shared_ptr<const AnchorPrior> prior, Likelihood rows)
+    : UnknownVarianceSet(std::move(settings), std::nullopt) {
+  anchor_prior_ = std::move(prior);
+  likelihood_ = std::move(rows);
+}
+
 const UnknownVarianceSet::Totals& UnknownVarianceSet::totals() {
   if (totalled_rows_ == likelihood_.rows_seen()) return totals_;
   Expansion<kAnyDim> origin(dim());
@@ -152,11 +159,13 @@ const UnknownVarianceSet::Totals& UnknownVarianceSet::totals() {
                   level_of_whole_space(origin, space().radius())};
   // Responses that are all zero would prove that sigma is zero, which the model rules out.
   if (origin.loss > 0) {
-    const int rung = choose_rung(likelihood_, origin, prior_scale_);
+    const int rung = anchor_prior_ ? 0 : choose_rung(likelihood_, origin, prior_scale_);
     const RidgeParts ridge =
-        gaussian_ridge_parts(likelihood_, variance_of(rung, prior_scale_), std::move(origin), 0);
+        anchor_prior_ ? anchor_prior_->parts_for_unknown_variance(likelihood_, origin)
+                      : gaussian_ridge_parts(likelihood_, variance_of(rung, prior_scale_),
+                                             std::move(origin), 0);
     found.penalized = ridge.least;
-    found.cost = ridge.half_log_det + ridge.log_det_error + cost_of(rung);
+    found.cost = ridge.half_log_det + ridge.log_det_error + (anchor_prior_ ? 0 : cost_of(rung));
     const double needed = -std::log(delta()) * (1 + kEvidenceRounding);
     for (const PrecisionPrior& prior : kPrecisionPriors) {
       const double t = Evidence(prior, found.half_rows, found.cost).reaching(needed);

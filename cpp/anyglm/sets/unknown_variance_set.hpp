@@ -16,10 +16,15 @@
 
 namespace anyglm {
 
+class AnchorPrior;
+
 class UnknownVarianceSet : public SublevelSet {
  public:
   // The prior scale is in units of sigma: its square is the c of greatest weight.
   UnknownVarianceSet(SetSettings settings, std::optional<double> prior_scale);
+  // Starts from these rows, with the anchors' grid of priors in place of that of c.
+  UnknownVarianceSet(SetSettings settings, std::shared_ptr<const AnchorPrior> prior,
+                     Likelihood rows);
 
   double prior_scale() const { return prior_scale_; }
   void archive(Archive& archive) override;
@@ -41,6 +46,7 @@ class UnknownVarianceSet : public SublevelSet {
   const Totals& totals();
 
   double prior_scale_;
+  std::shared_ptr<const AnchorPrior> anchor_prior_;
   Totals totals_ = {};
   Index totalled_rows_ = -1;
 };

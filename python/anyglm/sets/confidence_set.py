@@ -23,7 +23,8 @@ class Maximum:
     Attributes:
         theta: a parameter in the set, shape (d,).
         value: x.theta at that parameter.
-        gap: how much larger the optimum can be.
+        gap: how much larger the optimum can be. On `Unbounded` it is infinite if the data set no
+            end; `on_boundary` is then true, and `status` is "converged".
         status: "converged" if ``gap <= tolerance * max(1, |value|)``, otherwise "inexact".
         on_boundary: whether the space sets this end: a larger space would move it noticeably.
 
@@ -54,12 +55,15 @@ class ConfidenceSet(Learner[NativeSet]):
     """
 
     _estimates_dispersion: ClassVar[bool] = False
+    _needs_bound: ClassVar[bool] = True
     _scores_names: ClassVar[bool] = True  # a list of names means a coefficient for each
 
     def _common(self) -> tuple[_core.Family, _core.Space, float, float]:
         """The leading arguments of every native set."""
         if not self._estimates_dispersion:
             self.family._native.require_dispersion(type(self).__name__)
+        if self._needs_bound:
+            self.space._native.require_bound(type(self).__name__)
         return self.family._native, self.space._native, self.delta, self.tolerance
 
     def _beliefs(self) -> Any:
@@ -115,7 +119,7 @@ class ConfidenceSet(Learner[NativeSet]):
 
     @property
     def mle_on_boundary(self) -> bool:
-        """Whether the space constrains the MLE."""
+        """Whether the space constrains the MLE; on `Unbounded`, whether the rows are separated."""
         return self._native.mle_on_boundary()
 
     @property

@@ -7,7 +7,7 @@ from anyglm import _core
 from anyglm._base.arguments import FloatArray, as_float
 from anyglm.families.canonical import Family
 from anyglm.sets.confidence_set import DEFAULT_TOLERANCE, ConfidenceSet, SublevelSet
-from anyglm.spaces import Space
+from anyglm.spaces import Space, Unbounded
 
 Lipschitz: TypeAlias = Literal["data", "paper"]
 # (rows, total exposure, d, S, delta, log Lip) -> beta^2
@@ -110,17 +110,21 @@ class EllipsoidalSet(ConfidenceSet[_core.EllipsoidalSet]):
         return self._native.matrix()
 
 
-class MixtureSet(SublevelSet[_core.MixtureSet | _core.UnknownVarianceSet]):
+NativeMixture: TypeAlias = _core.MixtureSet | _core.UnknownVarianceSet | _core.UnboundedSet
+
+
+class MixtureSet(SublevelSet[NativeMixture]):
     """Usually the tightest of the three sets, with their guarantee: a bound on a normal mixture.
 
     Args:
         family: the distribution of the responses; self-concordant on the whole line. It may be
             `Gaussian(sigma=None)`; `loss` is then half the sum of squared residuals.
-        space: the parameter space, which must hold the true parameter.
+        space: `Unbounded(dim)`, or a smaller space that is known to hold the true parameter.
         delta: the chance of ever losing the true parameter.
         prior_scale: the standard deviation of each coefficient under the mixture's prior; by
             default ``S / sqrt(d)``. Any value fixed in advance is valid; it affects width alone.
-            With `Gaussian(sigma=None)` it is in units of sigma, and 2 by default.
+            With `Gaussian(sigma=None)` it is in units of sigma, and 2 by default. `Unbounded`
+            has a prior that needs no scale, and takes none.
         tolerance: the accuracy of bounds, on the scale of x.theta.
 
     >>> import anyglm as ag
@@ -131,6 +135,7 @@ class MixtureSet(SublevelSet[_core.MixtureSet | _core.UnknownVarianceSet]):
     """
 
     _estimates_dispersion = True
+    _needs_bound = False
 
     def __init__(
         self,
@@ -145,13 +150,19 @@ class MixtureSet(SublevelSet[_core.MixtureSet | _core.UnknownVarianceSet]):
             family=family, space=space, delta=delta, prior_scale=prior_scale, tolerance=tolerance
         )
 
-    def _build(self) -> _core.MixtureSet | _core.UnknownVarianceSet:
+    def _build(self) -> NativeMixture:
         scale, known = self._settings["prior_scale"], self.family._native.known_dispersion
+        if isinstance(self.space, Unbounded):
+            if scale is not None:
+                raise ValueError("prior_scale needs a bounded space: Unbounded sets its own prior")
+            return _core.UnboundedSet(*self._common())
         return (_core.MixtureSet if known else _core.UnknownVarianceSet)(
             *self._common(), None if scale is None else as_float("prior_scale", scale)
         )
 
     @property
-    def prior_scale(self) -> float:
-        """The prior's standard deviation for each coefficient."""
+    def prior_scale(self) -> float | None:
+        """The prior's standard deviation for each coefficient, or None on `Unbounded`."""
+        if isinstance(self._native, _core.UnboundedSet):
+            return None
         return self._native.prior_scale()

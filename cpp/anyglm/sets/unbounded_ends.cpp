@@ -1,0 +1,214 @@
+// An unbounded set's answers, from those of its framed set.
+#include "anyglm/common/interrupt.hpp"
+#include "anyglm/sets/unbounded_set.hpp"
+
+namespace anyglm {
+namespace {
+
+// The lower end of the bracket on an infinite score. Rules subtract such ends, so it is finite.
+constexpr double kSurelyInfinite = 1e300;
+
+// While the set may reach the ball, the test is repeated when the rows have grown by this share.
+constexpr double kGrowthBetweenTests = 1.0 / 16;
+// Past this, the curvature that would show a minimum may be only rounding.
+constexpr double kLargestRowError = 1e8;
+
+// Brackets from the framed set. They bound its ends in the ball, which are at most the true ones,
+// so their upper ends count only if the ball is known to set none.
+class FramedScores final : public LazyScores {
+ public:
+  FramedScores(SublevelSet& framed, RowMatrix arms, std::vector<char> spanned, bool trusted)
+      : arms_(std::move(arms)),
+        spanned_(std::move(spanned)),
+        trusted_(trusted),
+        scores_(framed.scores(view(arms_))) {}
+
+  Bracket bracket(Index arm) const override {
+    if (!spanned_[arm]) return {kSurelyInfinite, kInfinity};
+    const Bracket known = scores_->bracket(arm);
+    return {known.lower, trusted_ ? known.upper : kInfinity};
+  }
+  double estimate(Index arm) const override {
+    return spanned_[arm] ? scores_->estimate(arm) : kSurelyInfinite;
+  }
+  bool refine(Index arm, double enough) override {
+    return spanned_[arm] && scores_->refine(arm, enough);
+  }
+  bool awaits_pass(Index arm) const override { return spanned_[arm] && scores_->awaits_pass(arm); }
+  void refine_together(const std::vector<Index>& arms, double enough) override {
+    scores_->refine_together(arms, enough);
+  }
+
+ private:
+  RowMatrix arms_;
+  std::vector<char> spanned_;
+  bool trusted_;
+  std::unique_ptr<LazyScores> scores_;
+};
+
+}  // namespace
+
+// What turns a level of the framed set into one of the user's rows.
+double UnboundedSet::offset_of_frame() {
+  const auto offset = framed().likelihood().offset();
+  return double(offset - likelihood_.offset());
+}
+
+Level UnboundedSet::level() {
+  Level bound = *framed().sublevel();
+  bound.value += offset_of_frame();
+  return bound;
+}
+
+Fit UnboundedSet::solve_fit() {
+  const Fit& inner = framed().fit();
+  const double offset = offset_of_frame();
+  Fit fit = {Expansion<kAnyDim>(dim()), {}, {}};
+  fit.point.move_to(
+      span_.shortest_like(frame_->parameter(inner.point.theta), likelihood_.column_scales()));
+  likelihood_.catch_up(fit.point);
+  const Bracket loss = fit.point.loss_bracket();
+  fit.least_loss = {std::min(loss.lower, inner.least_loss.lower + offset - loss.width()),
+                    loss.upper};
+  return fit;
+}
+
+void UnboundedSet::contains(const RowsView& thetas, bool* inside) {
+  const double bound = level().value;
+  for (Index i = 0; i < thetas.rows(); ++i) {
+    poll_interrupt(64 * dim());
+    inside[i] = likelihood_.loss_at(row_of(thetas, i)).lower <= bound;
+  }
+}
+
+bool UnboundedSet::covers(const VectorView& theta) {
+  const double bound = level().value;
+  if (watched_.theta != theta) watched_.move_to(theta);
+  likelihood_.catch_up(watched_);
+  const Bracket loss = watched_.loss_bracket();
+  if (loss.upper <= bound) return true;
+  return loss.lower - 2 * loss.width() <= bound && contains_one(theta);
+}
+
+// At least the norm of any parameter of the set in the frame, or infinity if the loss may have no
+// minimum. At the fit, let c bound R ||u||_(H^-1) over the rows, and let lambda be the gradient's
+// norm in H^-1. By self-concordance the loss at a distance t in H has risen by at least
+// t^2 / (2 + c t) - lambda t.
+double UnboundedSet::extent() {
+  SublevelSet& inner = framed();
+  if (extent_rows_ == rows_seen()) return extent_;
+  const Likelihood& rows = inner.likelihood();
+  const Expansion<kAnyDim>& at = inner.fit().point;
+  DenseSystem<kAnyDim> system(rows.dim());
+  system.reset(at.hessian);
+  system.shift(0);
+  Vector step;
+  system.solve(at.gradient, step);
+  const double axis = std::sqrt(system.inverse_diagonal().sum());
+  const double row_error = rows.column_scales().dot(system.inverse_diagonal().cwiseSqrt());
+  const double c = rows.concordance() * std::min(row_error, rows.largest_norm() * axis);
+  const double lambda = std::sqrt(std::abs(step.dot(at.gradient))) + at.gradient_error * row_error;
+  const double depth = std::max(0.0, inner.squared_radius()) + at.loss_error;
+  const double distance = 2 * (c * depth + 2 * lambda) + 2 * std::sqrt(depth);
+  extent_ =
+      c * lambda <= 0.5 && c < kLargestRowError ? at.theta.norm() + axis * distance : kInfinity;
+  extent_rows_ = rows_seen();
+  return extent_;
+}
+
+// More rows never make a bounded set unbounded, so one test serves for as long as the frame does.
+// The level of an unknown variance can return to infinity, and is tested each time.
+bool UnboundedSet::trusts_brackets() {
+  drain();
+  if (extent_rows_ >= 0 && family().known_dispersion()) {
+    if (extent_ < radius_ / 2) return true;
+    if (double(rows_seen()) < (1 + kGrowthBetweenTests) * double(extent_rows_)) return false;
+  }
+  return is_well_inside();
+}
+
+UnboundedSet::Directions UnboundedSet::directions(const RowsView& xs) {
+  Directions found = {frame().apply(xs), std::vector<char>(xs.rows())};
+  const Batch rows(xs, nullptr);
+  for (Index i = 0; i < xs.rows(); ++i) {
+    found.spanned[i] = span_.holds(rows, i) && found.framed.row(i).norm() < 1 / margin::kShortest;
+    if (!found.spanned[i]) found.framed.row(i).setZero();
+  }
+  return found;
+}
+
+Maximum UnboundedSet::maximize(const VectorView& x) {
+  return maximize_in_frame(x, *framed().sublevel());
+}
+
+Maximum UnboundedSet::maximize_at(const VectorView& x, Level level) {
+  if (!level.above_least_loss) level.value -= offset_of_frame();
+  return maximize_in_frame(x, level);
+}
+
+Maximum UnboundedSet::maximize_in_frame(const VectorView& x, Level level) {
+  const Directions u = directions(RowsView(x.data(), 1, dim()));
+  const Fit& inner = framed_->fit();
+  // A set that lies wholly beyond the ball has no end that can be certified.
+  const bool reached = level.above_least_loss || inner.least_loss.lower <= level.value;
+  Maximum best = {inner.point.theta, {}, true, true};
+  if (u.spanned[0] && reached) best = framed_->maximize_at(row_of(view(u.framed), 0), level);
+  best.theta = frame_->parameter(best.theta);
+  if (best.on_boundary) best.value = {x.dot(best.theta), kInfinity}, best.converged = true;
+  return best;
+}
+
+void UnboundedSet::upper_ends(const RowsView& xs, double* out) {
+  if (xs.rows() < 2 || !is_well_inside()) return ConfidenceSet::upper_ends(xs, out);
+  const Directions u = directions(xs);
+  framed_->upper_ends(view(u.framed), out);
+  for (Index i = 0; i < xs.rows(); ++i) {
+    if (!u.spanned[i]) out[i] = kInfinity;
+  }
+}
+
+// Ties go to the lowest index, so the first arm with an infinite score is the choice.
+void UnboundedSet::shortlist(const RowsView& arms, Shortlist& out) {
+  const Directions u = directions(arms);
+  const Index first_open = std::find(u.spanned.begin(), u.spanned.end(), false) - u.spanned.begin();
+  if (first_open == 0) return out.arms.assign(1, 0);
+  if (trusts_brackets()) {
+    return first_open < arms.rows() ? out.arms.assign(1, first_open)
+                                    : framed_->shortlist(view(u.framed), out);
+  }
+  std::vector<double> scores;
+  do {
+    scores.push_back(maximize(row_of(arms, Index(scores.size()))).value.upper);
+  } while (scores.back() < kInfinity && Index(scores.size()) < arms.rows());
+  out.arms.assign(1, first_best(scores.data(), Index(scores.size()), tolerance()));
+}
+
+std::unique_ptr<LazyScores> UnboundedSet::scores(const RowsView& arms) {
+  Directions u = directions(arms);
+  const bool trusted = trusts_brackets();
+  return std::make_unique<FramedScores>(*framed_, std::move(u.framed), std::move(u.spanned),
+                                        trusted);
+}
+
+std::unique_ptr<LazySublevel> UnboundedSet::solver_for_another_level() {
+  space().require_bound("this policy");
+  return nullptr;
+}
+
+double UnboundedSet::p_value(const VectorView& x, double value, Alternative alternative) {
+  const Directions u = directions(RowsView(x.data(), 1, dim()));
+  if (!u.spanned[0]) return 1;
+  const VectorView direction = row_of(view(u.framed), 0);
+  const double estimate = direction.dot(framed_->fit().point.theta);
+  // Along a direction with an infinite end the loss never rises, so no null there is rejected.
+  const double side = value < estimate ? -1 : 1;
+  const Vector towards = side * x;
+  if (extent() == kInfinity && maximize(view(towards)).on_boundary) return 1;
+  // A null beyond the ball is tested as the larger one that starts halfway to it.
+  const double halfway = estimate / 2 + side * radius_ * direction.norm() / 2;
+  if (side * value > side * halfway && halfway != estimate) value = halfway;
+  return std::min(1.0,
+                  framed_->p_value(direction, value, alternative) * std::exp(kRoundingAllowance));
+}
+
+}  // namespace anyglm
