@@ -9,12 +9,6 @@ namespace {
 using FamilyHandle = std::shared_ptr<Family>;
 using SpaceHandle = std::shared_ptr<Space>;
 
-Preset preset_named(const std::string& name) {
-  if (name != "theory" && name != "tuned")
-    fail("preset must be 'theory' or 'tuned', got '", name, "'");
-  return name == "theory" ? Preset::kTheory : Preset::kTuned;
-}
-
 EmkWeights weights_named(const std::string& name) {
   if (name != "uniform" && name != "bias")
     fail("weights must be 'uniform' or 'bias', got '", name, "'");
@@ -47,14 +41,12 @@ void bind_baselines(py::module_& module) {
                            const std::string& weights, std::optional<double> ridge) {
     return make_emk_set({family, space, delta, tolerance}, weights_named(weights), ridge);
   });
-  module.def("glbomd",
-             [](FamilyHandle family, SpaceHandle space, double delta, const std::string& preset) {
-               return make_glbomd(family, space, delta, preset_named(preset));
-             });
-  module.def("rsglincb", [](FamilyHandle family, SpaceHandle space, double delta, Index horizon,
-                            const std::string& preset) {
-    return make_rsglincb(family, space, delta, horizon, preset_named(preset));
-  });
+  module.def("glbomd", with_handles(make_glbomd));
+  module.def("rsglincb", with_handles(make_rsglincb));
+  module.def("gloc", with_handles(make_gloc));
+  module.def("ol2m", with_handles(make_ol2m));
+  module.def("logistic_ucb1", with_handles(make_logistic_ucb1));
+  module.def("discounted_thompson", with_handles(make_discounted_thompson));
   module.def("ecolog", with_handles(make_ecolog));
   module.def("glmucb", with_handles(make_glmucb));
   module.def("oful", with_handles(make_oful));

@@ -8,6 +8,14 @@ from anyglm import baselines
 
 BERNOULLI, GAUSSIAN, POISSON = ag.Bernoulli(), ag.Gaussian(0.7), ag.Poisson()
 ALL = (BERNOULLI, GAUSSIAN, POISSON)
+PUBLISHED = {"preset": "published"}
+WITHOUT_SET = (
+    baselines.Thompson,
+    baselines.EVILL,
+    baselines.DiscountedThompson,
+    baselines.Greedy,
+    baselines.Uniform,
+)
 
 
 @dataclass(frozen=True)
@@ -30,6 +38,11 @@ RIVALS = [
     Entry(baselines.EMK),
     Entry(baselines.EMK, ALL, {"weights": "bias"}, False, "one"),
     Entry(baselines.ECOLog, (BERNOULLI,), {}, True, "one"),
+    Entry(baselines.ECOLog, (BERNOULLI,), PUBLISHED, True, "one"),
+    Entry(baselines.GLOC, (BERNOULLI, GAUSSIAN), {}, True, "one"),
+    Entry(baselines.OL2M, (BERNOULLI,), {}, True, "one"),
+    Entry(baselines.LogisticUCB1, (BERNOULLI,), {}, True, "whole"),
+    Entry(baselines.LogisticUCB1, (BERNOULLI,), PUBLISHED, True, "whole"),
     Entry(baselines.RSGLinCB, (BERNOULLI,), {"horizon": 1000}, True, "one"),
     Entry(baselines.RSGLinCB, (BERNOULLI,), {"horizon": 1000, "preset": "tuned"}, True, "one"),
     Entry(baselines.GLMUCB, (BERNOULLI, GAUSSIAN), {}, True, "whole"),
@@ -38,6 +51,7 @@ RIVALS = [
     Entry(baselines.GLBOMD, ALL, {"preset": "tuned"}, True, "one"),
     Entry(baselines.Thompson, ALL, {"seed": 1}),
     Entry(baselines.EVILL, ALL, {"seed": 1}),
+    Entry(baselines.DiscountedThompson, ALL, {"discount": 0.99, "seed": 1}),
     Entry(baselines.Greedy),
     Entry(baselines.Uniform, ALL, {"seed": 1}),
 ]

@@ -4,12 +4,10 @@ import anyglm as ag
 import numpy as np
 import pytest
 from anyglm import baselines
-from baselines.lineup import BERNOULLI, GAUSSIAN, each_pairing
+from baselines.lineup import BERNOULLI, GAUSSIAN, WITHOUT_SET, each_pairing
 from reference import rivals
 from reference.problems import each_space
 from scipy import stats
-
-WITHOUT_SET = (baselines.Thompson, baselines.EVILL, baselines.Greedy, baselines.Uniform)
 
 
 def claims_set(rival, family):
@@ -48,9 +46,9 @@ def test_emk_is_tight_enough_for_misses_to_be_seen(make_space):
 @pytest.mark.filterwarnings("ignore::anyglm.GuaranteeWarning")
 def test_first_miss_is_the_first_set_without_the_parameter(rival, family):
     # The policy is taught a wrong parameter until it gives up the true one.
-    theta, x = np.array([-2.9]), np.ones(1)
-    bandit, policy = ag.Bandit(family, theta, [[0.0]]), rival(family, ag.Ball(1, 3.0), delta=0.5)
-    wrong = float(family.mean(2.5))
+    theta, x = np.array([-1.9]), np.ones(1)
+    bandit, policy = ag.Bandit(family, theta, [[0.0]]), rival(family, ag.Ball(1, 2.0), delta=0.5)
+    wrong = float(family.mean(1.8))
     for count in 2 ** np.arange(20):
         inside = holds(policy, theta)
         assert ag.simulate(policy, bandit, 1, seed=0).first_miss == (None if inside else 0)

@@ -7,14 +7,22 @@ import numpy as np
 import pytest
 from anyglm import _core, baselines
 from anyglm._base.arguments import seed_words
-from baselines.lineup import ALL, BERNOULLI, POISSON, each_pairing, each_rival, same_state
+from baselines.lineup import (
+    ALL,
+    BERNOULLI,
+    POISSON,
+    WITHOUT_SET,
+    each_pairing,
+    each_rival,
+    same_state,
+)
 from numpy.testing import assert_allclose
 from reference import families, rivals
 from reference.problems import box, each, fed, in_ball, polytope, rows
 
 BALL = ag.Ball(2, 4.0)
 ARMS = np.array([[1.0, 0.0], [0.0, 1.0], [-0.6, 0.8], [0.0, 0.0]])
-NOT_OPTIMISTIC = (baselines.Thompson, baselines.EVILL, baselines.Greedy, baselines.Uniform)
+BY_ROW = (baselines.EMK, baselines.DiscountedThompson)  # they count rows, and not trials
 
 
 def assert_answers(policy, arms=ARMS):
@@ -84,7 +92,7 @@ def test_columns_of_very_different_scales(rival, family):
         assert_allclose(policy.scores(X[:10]), X[:10] @ theta, atol=1e-7)
 
 
-@each_pairing(lambda rival, _: rival.exposure != "one" and rival.kind is not baselines.EMK)
+@each_pairing(lambda rival, _: rival.exposure != "one" and rival.kind not in BY_ROW)
 def test_exposure_stands_for_repeated_rows(rival, family):
     X, r = ARMS[:3], np.array([0.25, 0.5, 0.75])
     repeated = fed(rival(family, BALL), X.repeat(400, axis=0), r.repeat(400))
@@ -116,7 +124,7 @@ def test_changing_and_duplicate_arms(rival):
         assert 0 <= choice < (2 * count if rival.kind is baselines.Uniform else count)
 
 
-@each_pairing(lambda rival, _: rival.kind not in NOT_OPTIMISTIC)
+@each_pairing(lambda rival, _: rival.kind not in WITHOUT_SET)
 def test_optimists_try_a_new_direction(rival, family):
     r = families.sample(family, np.random.default_rng(0), np.zeros(500))
     policy = fed(rival(family, BALL), np.tile(ARMS[0], (500, 1)), r)
@@ -180,7 +188,7 @@ def test_unsupported_families_and_spaces_are_refused(rival):
         rival(BERNOULLI, 4.0)
 
 
-@each_rival(lambda rival: rival.kind not in NOT_OPTIMISTIC)
+@each_rival(lambda rival: rival.kind not in WITHOUT_SET)
 @each("delta", [0, 1, np.nan])
 def test_bad_delta(rival, delta):
     with pytest.raises(ValueError, match="delta must"):
@@ -193,6 +201,9 @@ def test_bad_delta(rival, delta):
         ("EMK", {"weights": "none"}, "weights must be 'uniform' or 'bias', got 'none'"),
         ("EMK", {"ridge": 0}, "ridge must be positive"),
         ("GLBOMD", {"preset": "best"}, "preset must be 'theory' or 'tuned', got 'best'"),
+        ("ECOLog", {"preset": "tuned"}, "preset must be 'theory' or 'published', got 'tuned'"),
+        ("DiscountedThompson", {"discount": 0}, "discount must be above 0 and at most 1"),
+        ("DiscountedThompson", {"discount": 1.01}, "discount must be above 0 and at most 1"),
         ("RSGLinCB", {"horizon": 0}, "horizon must lie between"),
         ("OFUL", {"ridge": -1}, "ridge must be positive"),
         ("GLMUCB", {"ridge": np.inf}, "ridge must be positive"),
@@ -236,7 +247,7 @@ def test_a_custom_family_plays_as_the_built_in_one(rival, family):
 def test_a_family_on_half_the_line(rival):
     exponential = ag.CustomFamily(lambda z: -np.log(-z), lambda z: -1 / z, lambda z: z**-2)
     space = ag.Box([-5.0], [-0.2])
-    if rival.exposure == "one":
+    if rival.exposure == "one" or rival.kind is baselines.DiscountedThompson:
         with pytest.raises(ValueError, match=r"needs a Ball|whole line"):
             rival(exponential, space)
         return

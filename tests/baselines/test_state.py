@@ -17,7 +17,13 @@ from reference.problems import box, each, fed, in_ball, polytope, rows
 from scipy.optimize import brentq
 
 # These choose from a Newton step and its error bound when they can.
-ESTIMATING = (baselines.Thompson, baselines.EVILL, baselines.GLMUCB, baselines.Greedy)
+ESTIMATING = (
+    baselines.Thompson,
+    baselines.EVILL,
+    baselines.GLMUCB,
+    baselines.LogisticUCB1,
+    baselines.Greedy,
+)
 
 each_randomised = each_rival(lambda rival: "seed" in rival.options)
 

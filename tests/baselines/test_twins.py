@@ -79,6 +79,55 @@ def test_ecolog(problem):
     assert_allclose(policy.scores(arms), expected.scores(arms), atol=1e-7)
 
 
+@each_problem
+@each("preset", ["theory", "published"])
+@each("name", ["ECOLog", "GLOC", "OL2M", "LogisticUCB1"])
+def test_the_rivals_of_the_papers_repository(problem, preset, name):
+    space, X, r, arms = data(BERNOULLI, problem, 300 if name == "LogisticUCB1" else 60)
+    policy = fed(getattr(baselines, name)(BERNOULLI, space, 0.1, preset=preset), X, r)
+    given = space.radius, X, r
+    expected = {
+        "ECOLog": lambda: (rivals.ecolog if preset == "theory" else rivals.published_ecolog)(
+            *given, 0.1
+        ),
+        "GLOC": lambda: rivals.gloc(BERNOULLI, *given, 0.1, preset),
+        "OL2M": lambda: rivals.ol2m(*given, 0.1),
+        "LogisticUCB1": lambda: rivals.logistic_ucb1(*given, 10_000, 0.1, preset),
+    }[name]()
+    on_mean = preset == "published" or name == "LogisticUCB1"
+    scores = expected.scores_on_mean(arms) if on_mean else expected.scores(arms)
+    assert_allclose(policy.scores(arms), scores, rtol=1e-7)
+    stretch = 4 if name == "LogisticUCB1" else 1  # from the mean to x.theta
+    assert_same_ellipsoid(policy, expected._replace(radius=stretch * expected.radius))
+
+
+@each_problem
+def test_gloc_on_gaussian_rewards(problem):
+    family = ag.Gaussian(0.7)
+    space, X, r, _ = data(family, problem)
+    policy = fed(baselines.GLOC(family, space), X, r)
+    assert_same_ellipsoid(policy, rivals.gloc(family, space.radius, X, r))
+
+
+@each_family
+@each_problem
+def test_discounted_thompson(family, problem):
+    space, X, r, arms = data(family, problem)
+    policy = baselines.DiscountedThompson(family, space, 0.95, ridge=0.5, scale=1.5, seed=3)
+    normals = _core.normals(space.dim, seed_words(np.random.SeedSequence(3)))
+    theta = rivals.discounted_thompson(family, X, r, normals, 0.95, 0.5, 1.5)
+    assert_allclose(fed(policy, X, r).scores(arms), arms @ theta, atol=1e-7)
+
+
+def test_discounted_thompson_on_gaussian_rewards_is_thompson_on_weighted_rows():
+    family = ag.Gaussian(0.7)
+    space, X, r, arms = data(family, (3, 2.0, 2.0))
+    weights = 0.9 ** np.arange(len(r))[::-1]
+    forgetting = fed(baselines.DiscountedThompson(family, space, 0.9, seed=3), X, r)
+    weighted = fed(baselines.Thompson(family, space, seed=3), X, weights * r, weights)
+    assert_allclose(forgetting.scores(arms), weighted.scores(arms), atol=1e-9)
+
+
 @each("radius", [1.0, 30.0])
 def test_ecolog_on_separated_rows(radius):
     X = on_sphere(np.random.default_rng(0), 40, 2)

@@ -57,5 +57,6 @@ def pasztor_band(kernel, X, r, inputs, bound, delta, ridge, beta=None):
     sd = np.sqrt(np.diag(kernel(inputs, inputs)) - explained)
     if beta is None:
         gain = np.linalg.slogdet(np.eye(len(X)) + gram / noise)[1]
-        beta = bound + np.sqrt(2 * np.log(1 / delta) + gain) / (2 * np.sqrt(noise))
+        kappa = noise / ridge
+        beta = bound + np.sqrt(2 * kappa / ridge * (gain / 2 + np.log(1 / delta))) / 2
     return expit(asked @ fit) - beta * sd, expit(asked @ fit) + beta * sd

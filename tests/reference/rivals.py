@@ -20,6 +20,9 @@ class Ellipsoid(NamedTuple):
     def scores(self, arms):
         return arms @ self.centre + self.radius * np.sqrt(leverage(self.matrix, arms))
 
+    def scores_on_mean(self, arms):
+        return expit(arms @ self.centre) + self.radius * np.sqrt(leverage(self.matrix, arms))
+
     def contains(self, theta):
         return (theta - self.centre) @ self.matrix @ (theta - self.centre) <= self.radius**2
 
@@ -94,6 +97,64 @@ def ecolog(S, X, r, delta=0.05):
         total += families.loss(family, x, reward, blind) - families.loss(family, x, reward, theta)
         W = W + families.hessian(family, x, theta)
     return Ellipsoid(theta, W, np.sqrt(max(0, S**2 + (np.log(1 / delta) + total) / eta)))
+
+
+def published_ecolog(S, X, r, delta=0.05):
+    family, t = families.BERNOULLI, len(r) + 1
+    theta, W, total = np.zeros(X.shape[1]), S * np.eye(X.shape[1]), 0.0
+    for x, reward in zip(X[:, None], r[:, None], strict=True):
+        theta = fit(family, x, reward, W, centre=theta, S=S)
+        blind = fit(family, x, np.ones(1), W, w=2.0, centre=theta, S=S)
+        total += families.loss(family, x, reward, blind) - families.loss(family, x, reward, theta)
+        W = W + families.hessian(family, x, theta)
+    nu = 0.5 + 2 * np.log(2 * np.sqrt(1 + t / (4 * S)) / delta)
+    squared = 6 * S**2 + (2 + S) ** 2 * nu / 2 + 2 * (2 + S) * total + 4 * np.log(1 + t)
+    return Ellipsoid(theta, W, np.sqrt(squared))
+
+
+def gloc(family, S, X, r, delta=0.05, preset="theory"):
+    d, c, mean = X.shape[1], slope_range(family, S)[0], families.twin(family).mean
+    theta, V, z, regret = np.zeros(d), d * np.eye(d), np.zeros(len(r)), 2 * c * S**2 * d
+    for s, x in enumerate(X):
+        z[s], V = x @ theta, V + np.outer(x, x)
+        gradient = (mean(z[s]) - r[s]) * x
+        regret += leverage(V, gradient) / (2 * c)
+        theta = project(theta - np.linalg.solve(V, gradient) / c, V, S)
+    centre, R = np.linalg.solve(V, z @ X), S if preset == "published" else noise_scale(family)
+    root = np.sqrt(1 + 2 * regret / c + 4 * R**4 / (c**4 * delta**2))
+    bound = 1 + 4 * regret / c + 8 * (R / c) ** 2 * np.log(2 / delta * root)
+    least = np.sum((X @ centre - z) ** 2) + d * centre @ centre
+    return Ellipsoid(centre, V, np.sqrt(bound + d * S**2 - least))
+
+
+def ol2m(S, X, r, delta=0.05):
+    (n, d), beta = X.shape, 1 / (2 + 2 * np.exp(S))
+    theta, Z = np.zeros(d), d * np.eye(d)
+    for x, reward in zip(X, r, strict=True):
+        Z = Z + beta / 2 * np.outer(x, x)
+        theta = project(theta - np.linalg.solve(Z, (expit(x @ theta) - reward) * x), Z, S)
+    tau = np.log(2 * np.ceil(2 * np.log2(n)) * n**2 / delta)
+    half = 4 * S + (4 / beta + 8 * S / 3) * tau + np.linalg.slogdet(Z / d)[1] / beta
+    return Ellipsoid(theta, Z, np.sqrt(2 * half + d * S**2))
+
+
+def logistic_ucb1(S, X, r, horizon, delta=0.05, preset="theory"):
+    """Its radius is the bonus on the mean."""
+    (n, d), family, kappa = X.shape, families.BERNOULLI, 1 / (expit(S) * expit(-S))
+    lam = d * np.log(horizon if preset == "theory" else 2 + n)
+    theta, root = fit(family, X, r, lam), np.sqrt(lam)
+    if preset == "theory":
+        V = X.T @ X + kappa * lam * np.eye(d)
+        gamma = root * (S + 0.5) + 2 / root * np.log(
+            2**d / delta * (1 + n / (4 * d * lam)) ** (d / 2)
+        )
+        return Ellipsoid(project(theta, V, S), V, np.sqrt((4 + 8 * S) * kappa) * gamma / 4)
+    q = np.linalg.slogdet(np.eye(d) + families.hessian(family, X, theta) / lam)[1] / 2 - np.log(
+        delta
+    )
+    gamma = min(root / 2 + 2 * q / root, 1 + q)
+    bonus = np.sqrt(kappa) / 4 * min(np.sqrt(1 + 2 * S) * gamma, gamma + gamma**2 / root)
+    return Ellipsoid(theta, X.T @ X + d * np.eye(d), bonus + root * S)
 
 
 def glbomd(family, S, X, r, delta=0.05, preset="theory"):
@@ -176,6 +237,16 @@ def laplace(family, X, r, ridge):
 def thompson(family, X, r, normals, ridge=1.0, scale=1.0):
     theta, factor = laplace(family, X, r, ridge)
     return theta + scale * np.linalg.solve(factor.T, normals)
+
+
+def discounted_thompson(family, X, r, normals, discount, ridge=1.0, scale=1.0):
+    prior = ridge * np.eye(X.shape[1])
+    theta, P = np.zeros(X.shape[1]), prior
+    for x, reward in zip(X[:, None], r[:, None], strict=True):
+        kept = discount * P + (1 - discount) * prior
+        theta = fit(family, x, reward, kept, centre=np.linalg.solve(kept, discount * P @ theta))
+        P = kept + families.hessian(family, x, theta)
+    return theta + scale * np.linalg.solve(np.linalg.cholesky(P).T, normals)
 
 
 def evill(family, X, r, normals, ridge=1.0, scale=1.0):

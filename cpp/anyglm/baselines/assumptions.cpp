@@ -18,12 +18,18 @@ void require_bernoulli(const char* user, const Family& family) {
   fail(user, " is for Bernoulli rewards only, but the family is ", family.name());
 }
 
-void require_canonical(const char* user, const Family& family) {
-  if (family.is_canonical()) return;
-  fail(user, " needs a family with its canonical link, which ", family.name(), " does not have");
+void require_sub_gaussian(const char* user, const Family& family) {
+  if (is_bernoulli(family) || family.is_quadratic()) return;
+  fail(user, " is for Bernoulli and Gaussian rewards only, but the family is ", family.name());
+}
+
+void require_whole_line(const char* user, const Family& family) {
+  if (family.whole_line()) return;
+  fail(user, " needs a family whose log_partition is finite on the whole line");
 }
 
 void require_ball(const char* user, const Space& space) {
+  space.require_bound(user);
   if (space.is_ball()) return;
   fail(user, " needs a Ball as its space: the one that holds this space has radius ",
        space.radius());
@@ -54,14 +60,14 @@ void require_whole_exposure(const char* user, const Batch& batch) {
 }
 
 void require_finite_loss(const Family& family, const Space& space, const Batch& batch) {
-  if (family.is_custom()) extreme_means(family, space, batch);
+  if (family.is_custom() && space.is_bounded()) extreme_means(family, space, batch);
 }
 
 Bracket slope_range(const char* user, const Family& family, double radius) {
-  require_canonical(user, family);
-  if (!family.whole_line()) {
-    fail(user, " needs a family whose log_partition is finite on the whole line");
+  if (!family.is_canonical()) {
+    fail(user, " needs a family with its canonical link, which ", family.name(), " does not have");
   }
+  require_whole_line(user, family);
   // The built-in slopes are monotone on each side of 0. Between the points of a grid, a
   // self-concordant slope changes by a known factor at most.
   const bool custom = family.is_custom();

@@ -8,7 +8,8 @@
 namespace anyglm {
 
 void require_bernoulli(const char* user, const Family& family);
-void require_canonical(const char* user, const Family& family);
+void require_sub_gaussian(const char* user, const Family& family);  // Bernoulli or Gaussian
+void require_whole_line(const char* user, const Family& family);
 void require_ball(const char* user, const Space& space);
 
 // These three take checked rows. A row with exposure 0 is no row, and always passes.

@@ -5,11 +5,11 @@
 // p_s is the ridge fit to the rows before s. Any p_s, and any u_s in [0, 1], that are fixed before
 // r_s is seen are valid, so an error in the fit costs no coverage. The bias weights are
 // u = 1 / (1 + 2 (C/g) S^2 x' V^-1 x), with V = I + (c/g) G including x.
+#include "anyglm/baselines/anchored_fit.hpp"
 #include "anyglm/baselines/assumptions.hpp"
 #include "anyglm/baselines/baselines.hpp"
 #include "anyglm/baselines/metric.hpp"
 #include "anyglm/baselines/nested_archive.hpp"
-#include "anyglm/baselines/running_fit.hpp"
 #include "anyglm/common/errors.hpp"
 #include "anyglm/sets/waiting_rows.hpp"
 
@@ -98,7 +98,7 @@ class EmkSet final : public SublevelSet {
 
   bool weighted_;
   Likelihood unweighted_;  // with uniform weights the set's own rows serve
-  RunningFit predictor_;
+  AnchoredFit predictor_;
   WaitingRows waiting_;
   long double predictive_loss_ = 0;
   Bracket slopes_;
@@ -110,6 +110,7 @@ class EmkSet final : public SublevelSet {
 
 std::shared_ptr<SublevelSet> make_emk_set(SetSettings settings, EmkWeights weights,
                                           std::optional<double> ridge) {
+  settings.space->require_bound("EMK");
   if (ridge) check_positive("ridge", *ridge);
   const double usual = double(settings.space->dim()) / square(settings.space->radius());
   return std::make_shared<EmkSet>(settings, weights, ridge.value_or(usual));

@@ -15,16 +15,11 @@ class GlbOmd final : public RecursiveRival {
   static constexpr const char* kName = "GLBOMD";
 
   GlbOmd(FamilyPtr family, SpacePtr space, double delta, double ridge, double eta, double curvature)
-      : RecursiveRival(std::move(family), std::move(space), delta, ridge),
+      : RecursiveRival(std::move(family), std::move(space), {kName, delta, ridge}),
         eta_(eta),
         curvature_(curvature) {}
 
  private:
-  void require(const Batch& batch) const override {
-    require_unit_norm(kName, batch);
-    require_unit_exposure(kName, batch);
-  }
-
   void step(State& state, const VectorView& x, double, double r, Metric& metric) override {
     const double g = family_->dispersion(), z = x.dot(state.vector);
     double mean, slope;
@@ -32,13 +27,12 @@ class GlbOmd final : public RecursiveRival {
     ahead_ = state.matrix;
     add_outer_product(ahead_, x, eta_ * slope / g);
     metric.reset(ahead_);
-    state.vector -= eta_ * (mean - r) / g * metric.solve(x);
-    metric.project(*space_, state.vector);
+    metric.descend(*space_, state.vector, x, eta_ * (mean - r) / g);
     add_outer_product(state.matrix, x, family_->slope(x.dot(state.vector)) / g);
     state.total += 1;
   }
 
-  double radius(const State& state, const Metric&) const override {
+  double radius(const State& state, const Vector&, const Metric&) const override {
     const double growth = std::log1p(curvature_ * state.total / ridge_);
     return std::sqrt(4 * ridge_ * square(space_->radius()) + 2 * eta_ * log_inverse_delta_ +
                      double(dim()) * (6 * square(eta_) + eta_) * growth);
@@ -50,14 +44,13 @@ class GlbOmd final : public RecursiveRival {
 
 }  // namespace
 
-std::shared_ptr<EllipsoidalRival> make_glbomd(FamilyPtr family, SpacePtr space, double delta,
-                                              Preset preset) {
+EllipsoidalPtr make_glbomd(FamilyPtr family, SpacePtr space, double delta, bool tuned) {
   require_ball(GlbOmd::kName, *space);
   const double r = family->require_self_concordance(GlbOmd::kName);
   const double s = space->radius(), d = double(space->dim()), eta = 1 + r * s;
   const double curvature = slope_range(GlbOmd::kName, *family, s).upper / family->dispersion();
   const double theory = std::max(14 * d * eta * square(r), 6 * eta * r * s * curvature);
-  const double ridge = preset == Preset::kTuned ? d : theory > 0 ? theory : 1;
+  const double ridge = tuned ? d : theory > 0 ? theory : 1;
   return std::make_shared<GlbOmd>(std::move(family), std::move(space), delta, ridge, eta,
                                   curvature);
 }

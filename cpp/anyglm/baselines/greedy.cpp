@@ -1,6 +1,6 @@
 // Plays the best arm under the MLE over the space.
 #include "anyglm/baselines/assumptions.hpp"
-#include "anyglm/baselines/baselines.hpp"
+#include "anyglm/baselines/infinite_arms.hpp"
 #include "anyglm/lazy/lazy_ellipsoid.hpp"
 #include "anyglm/solve/mle.hpp"
 
@@ -15,15 +15,17 @@ class Greedy final : public Rival {
   double tolerance() const override { return kDefaultTolerance; }
 
   void scores(const RowsView& arms, double* out) override {
-    for (Index i = 0; i < arms.rows(); ++i) out[i] = score(row_of(arms, i));
+    for (Index i = 0; i < arms.rows(); ++i) out[i] = row_of(arms, i).dot(mle());
   }
 
   Index select(const RowsView& arms) override {
     if (arms.rows() == 1) return 0;
     if (!lazy_) lazy_ = LazyEllipsoid::create(likelihood_, *space_);
     lazy_->shortlist(arms, {0, 0}, false, tolerance(), shortlist_);
-    return shortlist_.resolve([&](Index i) { return score(row_of(arms, i)); }, tolerance());
+    return shortlist_.resolve([&](Index i) { return row_of(arms, i).dot(mle()); }, tolerance());
   }
+
+  Vector select_from(const Space& arms) override { return best_arm_for(arms, mle()); }
 
   void update(const Batch& batch) override {
     check_batch(batch, *family_, dim());
@@ -34,12 +36,12 @@ class Greedy final : public Rival {
   void archive(Archive& archive) override { likelihood_.archive(archive); }
 
  private:
-  double score(const VectorView& x) {
+  const Vector& mle() {
     if (fitted_rows_ != likelihood_.rows_seen()) {
       mle_ = fit_mle(likelihood_, *space_).point.theta;
       fitted_rows_ = likelihood_.rows_seen();
     }
-    return x.dot(mle_);
+    return mle_;
   }
 
   Likelihood likelihood_;
@@ -52,6 +54,7 @@ class Greedy final : public Rival {
 }  // namespace
 
 std::shared_ptr<Policy> make_greedy(FamilyPtr family, SpacePtr space) {
+  space->require_bound("Greedy");
   return std::make_shared<Greedy>(std::move(family), std::move(space));
 }
 

@@ -45,6 +45,11 @@ class Metric {
 
   // Moves `point` to the point of the ball that is nearest in the norm of A.
   void project(const Space& ball, Vector& point);
+  // The projection of point - size A^-1 x, which is a step of mirror descent.
+  void descend(const Space& ball, Vector& point, const VectorView& x, double size) {
+    point -= size * solve(x);
+    project(ball, point);
+  }
 
  private:
   Matrix matrix_;

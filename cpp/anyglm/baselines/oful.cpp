@@ -27,19 +27,19 @@ class Oful final : public RecursiveRival {
     return metric.solve(view(state.vector));
   }
 
-  double radius(const State&, const Metric& metric) const override {
-    const double gain = std::max(0.0, metric.log_determinant() - double(dim()) * std::log(ridge_));
-    return noise_scale(*family_) * std::sqrt(gain + 2 * log_inverse_delta_) +
+  double radius(const State&, const Vector&, const Metric& metric) const override {
+    return noise_scale(*family_) * std::sqrt(gain(metric) + 2 * log_inverse_delta_) +
            std::sqrt(ridge_) * space_->radius();
   }
 };
 
 }  // namespace
 
-std::shared_ptr<EllipsoidalRival> make_oful(FamilyPtr family, SpacePtr space, double delta,
-                                            double ridge) {
+EllipsoidalPtr make_oful(FamilyPtr family, SpacePtr space, double delta, double ridge) {
+  space->require_bound("OFUL");
   check_positive("ridge", ridge);
-  return std::make_shared<Oful>(std::move(family), std::move(space), delta, ridge);
+  return std::make_shared<Oful>(std::move(family), std::move(space),
+                                Oful::Constants{nullptr, delta, ridge});
 }
 
 }  // namespace anyglm

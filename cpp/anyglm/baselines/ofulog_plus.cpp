@@ -10,10 +10,9 @@ namespace {
 
 class OfuLogPlusSet final : public SublevelSet {
  public:
-  explicit OfuLogPlusSet(SetSettings settings) : SublevelSet(std::move(settings)) {
-    require_bernoulli(kName, family());
-    require_ball(kName, space());
-  }
+  static constexpr const char* kName = "OFULogPlus";
+
+  explicit OfuLogPlusSet(SetSettings settings) : SublevelSet(std::move(settings)) {}
 
   double p_value(const VectorView&, double, Alternative) override {
     fail("p_value needs a threshold of the form log(1/delta) + a part free of delta, and that of ",
@@ -27,8 +26,6 @@ class OfuLogPlusSet final : public SublevelSet {
   }
 
  private:
-  static constexpr const char* kName = "OFULogPlus";
-
   void absorb(const Batch& batch) override {
     require_unit_norm(kName, batch);
     require_whole_exposure(kName, batch);
@@ -48,6 +45,8 @@ class OfuLogPlusSet final : public SublevelSet {
 }  // namespace
 
 std::shared_ptr<SublevelSet> make_ofulog_plus_set(SetSettings settings) {
+  require_bernoulli(OfuLogPlusSet::kName, *settings.family);
+  require_ball(OfuLogPlusSet::kName, *settings.space);
   return std::make_shared<OfuLogPlusSet>(std::move(settings));
 }
 

@@ -9,14 +9,15 @@
 #include "anyglm/baselines/randomized_rival.hpp"
 #include "anyglm/baselines/ridge_fit.hpp"
 #include "anyglm/common/errors.hpp"
+#include "anyglm/lazy/race.hpp"
 
 namespace anyglm {
 namespace {
 
-class PerturbedFit : public RandomizedRival {
+class PerturbedFit : public SamplingRival {
  public:
   PerturbedFit(FamilyPtr family, SpacePtr space, double ridge, double scale)
-      : RandomizedRival(std::move(family), std::move(space)),
+      : SamplingRival(std::move(family), std::move(space)),
         ridge_(ridge),
         domain_(family_->whole_line() ? whole_space(dim()) : *space_),
         likelihood_(family_, dim()),
@@ -38,7 +39,7 @@ class PerturbedFit : public RandomizedRival {
   }
 
   void archive(Archive& archive) override {
-    RandomizedRival::archive(archive);
+    SamplingRival::archive(archive);
     likelihood_.archive(archive);
   }
 
@@ -93,7 +94,7 @@ class PerturbedFit : public RandomizedRival {
     noise_ *= scale_;
   }
 
-  void draw_scores(const RowsView& arms, Random& random, double* out) override {
+  Vector draw_parameter(Random& random) override {
     draw_noise(random);
     if (fitted_rows_ != likelihood_.rows_seen()) {
       const Expansion<kAnyDim> fit = fit_ridge(likelihood_, domain_, ridge_);
@@ -103,8 +104,7 @@ class PerturbedFit : public RandomizedRival {
     }
     centre_.move_to(fit_);
     set_offset(fit_metric_);
-    const Vector theta = solve(fit_, fit_metric_);
-    for (Index i = 0; i < arms.rows(); ++i) out[i] = row_of(arms, i).dot(theta);
+    return solve(fit_, fit_metric_);
   }
 
   std::optional<Index> choose_quickly(const RowsView& arms, Random& random) override {
@@ -198,10 +198,12 @@ class Evill final : public PerturbedFit {
 
 std::shared_ptr<Policy> make_thompson(FamilyPtr family, SpacePtr space, double ridge,
                                       double scale) {
+  if (!family->whole_line()) space->require_bound("Thompson with this family");
   return std::make_shared<Thompson>(std::move(family), std::move(space), ridge, scale);
 }
 
 std::shared_ptr<Policy> make_evill(FamilyPtr family, SpacePtr space, double ridge, double scale) {
+  if (!family->whole_line()) space->require_bound("EVILL with this family");
   return std::make_shared<Evill>(std::move(family), std::move(space), ridge, scale);
 }
 

@@ -1,5 +1,4 @@
-// A rival that keeps no rows, only a vector, a matrix A and a running total. It scores an arm by
-// x.centre + radius sqrt(x' A^-1 x).
+// A rival that keeps no rows, only a vector, the matrix A of its ellipsoid, and some running sums.
 #pragma once
 
 #include "anyglm/baselines/baselines.hpp"
@@ -9,8 +8,16 @@ namespace anyglm {
 
 class RecursiveRival : public EllipsoidalRival {
  public:
-  // A starts as ridge I.
-  RecursiveRival(FamilyPtr family, SpacePtr space, double delta, double ridge);
+  struct Constants {
+    // A rival that is named here needs a ball, ||x|| <= 1 and exposure 1.
+    const char* name;
+    double delta;
+    double ridge;          // A starts as ridge I
+    bool on_mean = false;  // the radius is the bonus on the mean
+    Index sums = 0;        // how many the state has, beside its total
+  };
+
+  RecursiveRival(FamilyPtr family, SpacePtr space, const Constants& constants);
 
   void scores(const RowsView& arms, double* out) override;
   void update(const Batch& batch) override;
@@ -23,26 +30,34 @@ class RecursiveRival : public EllipsoidalRival {
     Vector vector;
     Matrix matrix;
     double total;
+    Vector sums;
   };
 
-  // Refuses checked rows that the rival has no form for.
-  virtual void require(const Batch&) const {}
   // Takes in one row. It may use the metric as a workspace.
   virtual void step(State& state, const VectorView& x, double w, double r, Metric& metric) = 0;
   // For these two the metric is that of A.
-  virtual double radius(const State& state, const Metric& metric) const = 0;
+  virtual double radius(const State& state, const Vector& centre, const Metric& metric) const = 0;
   virtual const Vector& centre(const State& state, Metric&) const { return state.vector; }
 
+  std::optional<double> bonus_on_mean() override;
+  // log det(A / ridge)
+  double gain(const Metric& metric) const {
+    return std::max(0.0, metric.log_determinant() - double(dim()) * std::log(ridge_));
+  }
+
   const double log_inverse_delta_, ridge_;
+  const bool on_mean_;
 
- private:
+  // Makes the three below those of the state.
   void refresh();
-
-  State state_, next_;
   Metric metric_;
   Vector centre_;
   double radius_ = 0;
-  bool fresh_ = false;  // whether the three above belong to the state
+
+ private:
+  const char* name_;
+  State state_, next_;
+  bool fresh_ = false;
 };
 
 }  // namespace anyglm

@@ -22,6 +22,8 @@ class NewtonEstimate {
   NewtonEstimate(const Likelihood& likelihood, double ridge);
 
   void move_to(const Vector& theta) { point_.move_to(theta), rows_ = -1; }
+  // Only after new rows may the ridge be another.
+  void set_ridge(double ridge) { ridge_ = ridge; }
 
   // Takes in the new rows and steps. The true tilt is within `tilt_error` of the given one, in the
   // norm of P^-1. False if the loss overflows at the kept point, or has no self-concordance.
@@ -34,6 +36,8 @@ class NewtonEstimate {
   double error() const { return error_; }
   // F's Hessian at the minimiser is K (I + E) K' for P = K K'. This bounds E's Frobenius norm.
   double hessian_change() const;
+  // That Hessian is within a factor e^(+-this) of P.
+  double hessian_log_change() const { return rho_; }
 
  private:
   const Likelihood& likelihood_;
@@ -43,7 +47,7 @@ class NewtonEstimate {
   Index rows_ = -1;  // behind the metric
   Vector gradient_, estimate_;
   double error_ = kInfinity, blur_ = 0;
-  double rho_ = kInfinity;  // F's Hessian at the minimiser is within e^(+-rho) of P
+  double rho_ = kInfinity;
 };
 
 // An arm with a bracket on its score, for `settle`.

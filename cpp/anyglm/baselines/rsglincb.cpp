@@ -7,11 +7,11 @@
 // the largest x.th_t + beta sqrt(x' Ht^-1 x). Such rows add a mu'(x.th_o) x x' to Hc. Whenever det
 // Hc exceeds f det Ht, Ht becomes Hc and th_t the ridge fit to these rows. The paper's projection
 // of th_t, which is not convex, is left out.
+#include "anyglm/baselines/anchored_fit.hpp"
 #include "anyglm/baselines/assumptions.hpp"
-#include "anyglm/baselines/baselines.hpp"
+#include "anyglm/baselines/infinite_arms.hpp"
 #include "anyglm/baselines/nested_archive.hpp"
 #include "anyglm/baselines/ridge_fit.hpp"
-#include "anyglm/baselines/running_fit.hpp"
 #include "anyglm/common/errors.hpp"
 #include "anyglm/sets/waiting_rows.hpp"
 
@@ -68,6 +68,20 @@ class RsGlinCb final : public EllipsoidalRival {
     for (Index i = 0; i < count; ++i) {
       if (ceilings_[i] < needed) out[i] = least - (1 + std::abs(least)) - (needed - ceilings_[i]);
     }
+  }
+
+  // If the best arm for th_t is dropped, it moves towards the most optimistic arm for th_o, which
+  // never is. The best arm for th_o alone is offered too, since it sets the bar.
+  Vector select_from(const Space& arms) override {
+    catch_up();
+    const Vector widest = best_arm_for(arms, {Vector::Zero(dim()), design_, 1});
+    if (design_metric_.leverage(view(widest)) >= constants_.threshold) return widest;
+    const Vector& rough = warm_up_fit_.estimate();
+    const RowMatrix line = arms_between(best_arm_for(arms, ellipsoid()),
+                                        best_arm_for(arms, {rough, design_, constants_.width}));
+    RowMatrix candidates(line.rows() + 1, dim());
+    candidates << line, best_arm_for(arms, rough).transpose();
+    return candidates.row(select(view(candidates)));
   }
 
   void update(const Batch& batch) override {
@@ -144,7 +158,7 @@ class RsGlinCb final : public EllipsoidalRival {
   Space domain_;
   WaitingRows waiting_;
   Likelihood warm_up_rows_, other_rows_;
-  RunningFit warm_up_fit_;            // th_o
+  AnchoredFit warm_up_fit_;           // th_o
   Matrix design_, current_, frozen_;  // V, Hc and Ht
   Vector centre_;                     // th_t
 
@@ -155,8 +169,8 @@ class RsGlinCb final : public EllipsoidalRival {
 
 }  // namespace
 
-std::shared_ptr<EllipsoidalRival> make_rsglincb(FamilyPtr family, SpacePtr space, double delta,
-                                                Index horizon, Preset preset) {
+EllipsoidalPtr make_rsglincb(FamilyPtr family, SpacePtr space, double delta, Index horizon,
+                             bool tuned) {
   require_bernoulli(RsGlinCb::kName, *family);
   require_ball(RsGlinCb::kName, *space);
   check_delta(delta);
@@ -166,9 +180,9 @@ std::shared_ptr<EllipsoidalRival> make_rsglincb(FamilyPtr family, SpacePtr space
   const double root = std::sqrt(log_term), width = s * root * std::sqrt(kappa);
   using Constants = RsGlinCb::Constants;
   const Constants constants =
-      preset == Preset::kTheory
-          ? Constants{log_term, 25 * width, 1 / square(25 * width), 2, 150 * root, std::exp(-1.0)}
-          : Constants{0.5, width, 100 / (kappa * square(s) * d), 1.5, 4 * root, 1};
+      tuned
+          ? Constants{0.5, width, 100 / (kappa * square(s) * d), 1.5, 4 * root, 1}
+          : Constants{log_term, 25 * width, 1 / square(25 * width), 2, 150 * root, std::exp(-1.0)};
   return std::make_shared<RsGlinCb>(std::move(family), std::move(space), constants);
 }
 

@@ -9,10 +9,20 @@ Each is used like any other `anyglm.Policy`, and all but `LGPUCB` take ``(family
 True
 """
 
-from anyglm.baselines.ellipsoidal import GLBOMD, GLMUCB, OFUL, ECOLog, Ellipsoid, RSGLinCB
+from anyglm.baselines.ellipsoidal import (
+    GLBOMD,
+    GLMUCB,
+    GLOC,
+    OFUL,
+    OL2M,
+    ECOLog,
+    Ellipsoid,
+    LogisticUCB1,
+    RSGLinCB,
+)
 from anyglm.baselines.lgpucb import LGPUCB
 from anyglm.baselines.likelihood_ratio import EMK, EMKSet, OFULogPlus, OFULogPlusSet
-from anyglm.baselines.without_set import EVILL, Greedy, Thompson, Uniform
+from anyglm.baselines.without_set import EVILL, DiscountedThompson, Greedy, Thompson, Uniform
 
 __all__ = [
     "EMK",
@@ -21,6 +31,10 @@ __all__ = [
     "GLMUCB",
     "LGPUCB",
     "OFUL",
+    "GLOC",
+    "OL2M",
+    "LogisticUCB1",
+    "DiscountedThompson",
     "ECOLog",
     "EMKSet",
     "Ellipsoid",

@@ -23,3 +23,10 @@ class Rival(Policy[NativePolicy]):
 
     def _number(self, name: str) -> float:
         return as_float(name, self._settings[name])
+
+    def _has_preset(self, other: str) -> bool:
+        """Whether the preset is this one, which is the only one beside "theory"."""
+        preset = self._settings["preset"]
+        if preset not in ("theory", other):
+            raise ValueError(f"preset must be 'theory' or {other!r}, got {preset!r}")
+        return bool(preset == other)

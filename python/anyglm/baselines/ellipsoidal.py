@@ -1,4 +1,9 @@
-"""Rivals whose bonus for an arm is ``radius sqrt(x' matrix^-1 x)``."""
+"""Rivals whose bonus for an arm is a multiple of ``sqrt(x' matrix^-1 x)``.
+
+The preset "theory" has the constants of a rival's theorem. "published" has those of
+github.com/nick-jhlee/logistic_bandit, which papers compare with, and like that code adds the bonus
+to the mean reward instead of x.theta.
+"""
 
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
@@ -10,6 +15,7 @@ from anyglm.families.canonical import Family
 from anyglm.spaces import Space
 
 Preset: TypeAlias = Literal["theory", "tuned"]
+Published: TypeAlias = Literal["theory", "published"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,11 +48,22 @@ class EllipsoidalRival(Rival[_core.EllipsoidalRival]):
         return Ellipsoid(*self._native.ellipsoid())
 
 
-class ECOLog(EllipsoidalRival):
+class _OfTheRepository(EllipsoidalRival):
+    def __init__(
+        self, family: Family, space: Space, delta: float = 0.05, *, preset: Published = "theory"
+    ) -> None:
+        self._configure(family=family, space=space, delta=delta, preset=preset)
+
+    def _arguments(self) -> tuple[_core.Family, _core.Space, float, bool]:
+        return *self._model(), self._number("delta"), self._has_preset("published")
+
+
+class ECOLog(_OfTheRepository):
     """ECOLog, after Faury, Abeille, Jun and Calauzenes (AISTATS 2022): a proximal step a row.
 
-    It needs Bernoulli rewards, a ball, ``||x|| <= 1`` and exposure 1. The radius is derived for
-    this library and is not the paper's.
+    It needs Bernoulli rewards, a ball, ``||x|| <= 1`` and exposure 1. The default radius is
+    derived for this library, and is far smaller than the one that papers compare with. To reproduce
+    their figures, take ``preset="published"``, which has no guarantee.
 
     >>> import anyglm as ag
     >>> policy = ag.baselines.ECOLog(ag.Bernoulli(), ag.Ball(2, 4.0))
@@ -54,11 +71,75 @@ class ECOLog(EllipsoidalRival):
     array([6.78])
     """
 
-    def __init__(self, family: Family, space: Space, delta: float = 0.05) -> None:
-        self._configure(family=family, space=space, delta=delta)
+    def _build(self) -> _core.EllipsoidalRival:
+        return _core.ecolog(*self._arguments())
+
+
+class GLOC(_OfTheRepository):
+    """GLOC (Jun, Bhargava, Nowak and Willett, NeurIPS 2017): a set around an online Newton step.
+
+    It needs Bernoulli or Gaussian rewards, a ball, ``||x|| <= 1`` and exposure 1. The preset
+    "published" reproduces the figures of papers, and is for Bernoulli rewards.
+
+    >>> import anyglm as ag
+    >>> ag.baselines.GLOC(ag.Bernoulli(), ag.Ball(2, 4.0)).select([[0.5, 0.0], [0.0, 1.0]])
+    1
+    """
 
     def _build(self) -> _core.EllipsoidalRival:
-        return _core.ecolog(*self._model(), self._number("delta"))
+        return _core.gloc(*self._arguments())
+
+
+class OL2M(_OfTheRepository):
+    """OL2M (Zhang, Yang, Jin, Xiao and Zhou, ICML 2016): an online Newton step a row.
+
+    It needs Bernoulli rewards, a ball, ``||x|| <= 1`` and exposure 1. The preset "published"
+    reproduces the figures of papers.
+
+    >>> import anyglm as ag
+    >>> ag.baselines.OL2M(ag.Bernoulli(), ag.Ball(2, 4.0)).select([[0.5, 0.0], [0.0, 1.0]])
+    1
+    """
+
+    def _build(self) -> _core.EllipsoidalRival:
+        return _core.ol2m(*self._arguments())
+
+
+class LogisticUCB1(EllipsoidalRival):
+    """Logistic-UCB-1 (Faury, Abeille, Calauzenes and Fercoq, ICML 2020): `GLMUCB`, less wide.
+
+    It needs Bernoulli rewards, a ball, ``||x|| <= 1`` and whole exposures. Its scores are on the
+    scale of the mean reward. A convex projection stands in for the theorem's.
+
+    Args:
+        family: `Bernoulli`.
+        space: a `Ball`.
+        delta: the confidence level in its constants.
+        horizon: sets the theorem's ridge, ``d log(horizon)``. It may play for longer.
+        preset: the constants of the "theory", or the smaller "published" ones that papers compare
+            with, which have no guarantee.
+
+    >>> import anyglm as ag
+    >>> ag.baselines.LogisticUCB1(ag.Bernoulli(), ag.Ball(2, 4.0)).select([[0.5, 0], [0, 1]])
+    1
+    """
+
+    def __init__(
+        self,
+        family: Family,
+        space: Space,
+        delta: float = 0.05,
+        *,
+        horizon: int = 10_000,
+        preset: Published = "theory",
+    ) -> None:
+        horizon = as_count("horizon", horizon, _core.MAX_HORIZON)
+        self._configure(family=family, space=space, delta=delta, horizon=horizon, preset=preset)
+
+    def _build(self) -> _core.EllipsoidalRival:
+        horizon = as_count("horizon", self._settings["horizon"], _core.MAX_HORIZON)
+        published = self._has_preset("published")
+        return _core.logistic_ucb1(*self._model(), self._number("delta"), horizon, published)
 
 
 class RSGLinCB(EllipsoidalRival):
@@ -96,8 +177,8 @@ class RSGLinCB(EllipsoidalRival):
 
     def _build(self) -> _core.EllipsoidalRival:
         horizon = as_count("horizon", self._settings["horizon"], _core.MAX_HORIZON)
-        preset = str(self._settings["preset"])
-        return _core.rsglincb(*self._model(), self._number("delta"), horizon, preset)
+        tuned = self._has_preset("tuned")
+        return _core.rsglincb(*self._model(), self._number("delta"), horizon, tuned)
 
 
 class GLMUCB(EllipsoidalRival):
@@ -160,4 +241,4 @@ class GLBOMD(EllipsoidalRival):
         self._configure(family=family, space=space, delta=delta, preset=preset)
 
     def _build(self) -> _core.EllipsoidalRival:
-        return _core.glbomd(*self._model(), self._number("delta"), str(self._settings["preset"]))
+        return _core.glbomd(*self._model(), self._number("delta"), self._has_preset("tuned"))

@@ -14,12 +14,14 @@ class LGPUCB(OnKernel[_core.KernelPolicy], Policy[_core.KernelPolicy]):
     """Optimism on the band of Pasztor, Kassraie and Krause (NeurIPS 2024), for Bernoulli rewards.
 
     The band on the mean is ``sigmoid(fit(x)) +- beta sd(x)``, for a kernel ridge fit. It is
-    computed on the features of `points`, so it is theirs only where those cover the inputs.
+    computed on the features of `points`. The default beta grows to allow for rows that those
+    features do not cover, and for a kernel that is above 1.
 
     Args:
         family, kernel, points, bound, delta, cutoff: as for `anyglm.KernelSet`.
         ridge: their lambda.
-        beta: by default their proven radius. Their experiments take 1, which has no guarantee.
+        beta: by default the radius of their theorem. Their experiments take 1, which has no
+            guarantee.
 
     >>> import anyglm as ag, numpy as np
     >>> def kernel(A, B):

@@ -1,6 +1,6 @@
-"""Rivals that have no confidence set. All take any family, space and exposure.
+"""Rivals that have no confidence set. All take any exposure.
 
-For a randomised one, each `select` or `select_top` uses up a draw, and `scores` shows the next
+For a randomised one, each choice uses up a draw, and `scores` shows the next
 draw without using it. The seed only starts the stream, which is saved with the learned state.
 """
 
@@ -60,6 +60,43 @@ class EVILL(PerturbedFit):
 
     def _build(self) -> _core.Policy:
         return _core.evill(*self._model(), self._number("ridge"), self._number("scale"))
+
+
+class DiscountedThompson(Rival[_core.Policy]):
+    """Thompson sampling that forgets, for a parameter that moves.
+
+    It keeps no rows, only a normal approximation to the posterior, which each row updates.
+
+    Args:
+        family: any family that is defined on the whole line.
+        space: gives the dimension.
+        discount: multiplies the weight of all earlier rows at each new one, so the policy
+            remembers about ``1 / (1 - discount)`` rows. It is above 0 and at most 1.
+        ridge, scale, seed: as for `Thompson`. The ridge is not discounted.
+
+    >>> import anyglm as ag
+    >>> policy = ag.baselines.DiscountedThompson(ag.Gaussian(0.1), ag.Ball(1, 2.0), 0.9, seed=0)
+    >>> policy.update([[1.0]] * 1050, [1.0] * 1000 + [-1.0] * 50)
+    >>> policy.select([[1.0], [-1.0]])
+    1
+    """
+
+    def __init__(
+        self,
+        family: Family,
+        space: Space,
+        discount: float,
+        *,
+        ridge: float = 1.0,
+        scale: float = 1.0,
+        seed: Seed = None,
+    ) -> None:
+        self._configure(family=family, space=space, discount=discount, ridge=ridge, scale=scale)
+        self.reseed(seed)
+
+    def _build(self) -> _core.Policy:
+        numbers = map(self._number, ("discount", "ridge", "scale"))
+        return _core.discounted_thompson(*self._model(), *numbers)
 
 
 class Greedy(Rival[_core.Policy]):

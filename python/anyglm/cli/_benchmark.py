@@ -77,6 +77,15 @@ POLICIES: dict[str, Callable[[Benchmark], Any]] = {
     "EMK": lambda b: baselines.EMK(*b.model, b.delta),
     "EMK-bias": lambda b: baselines.EMK(*b.model, b.delta, weights="bias"),
     "ECOLog": lambda b: baselines.ECOLog(*b.model, b.delta),
+    "ECOLog-published": lambda b: baselines.ECOLog(*b.model, b.delta, preset="published"),
+    "GLOC": lambda b: baselines.GLOC(*b.model, b.delta),
+    "GLOC-published": lambda b: baselines.GLOC(*b.model, b.delta, preset="published"),
+    "OL2M": lambda b: baselines.OL2M(*b.model, b.delta),
+    "OL2M-published": lambda b: baselines.OL2M(*b.model, b.delta, preset="published"),
+    "Logistic-UCB-1": lambda b: baselines.LogisticUCB1(*b.model, b.delta, horizon=b.horizon),
+    "Logistic-UCB-1-published": lambda b: baselines.LogisticUCB1(
+        *b.model, b.delta, preset="published"
+    ),
     "RS-GLinCB": lambda b: baselines.RSGLinCB(*b.model, b.delta, horizon=b.horizon),
     "RS-GLinCB-tuned": lambda b: baselines.RSGLinCB(
         *b.model, b.delta, horizon=b.horizon, preset="tuned"

@@ -19,7 +19,15 @@ from anyglm.studies.summary import figure, mean_and_error, percentage
 
 _DEFAULT_PICTURE = "figure1.png"
 _OURS = ("OFUGLB", "OFUGLB-e", "OFUMix", "SievedMix")
-_LOGISTIC = (*_OURS, "OFULog+", "EMK", "EMK-bias", "ECOLog", "RS-GLinCB-tuned", "Thompson")
+_LOGISTIC = (
+    *_OURS,
+    "OFULog+",
+    "EMK",
+    "EMK-bias",
+    "ECOLog-published",
+    "RS-GLinCB-tuned",
+    "Thompson",
+)
 # For each flag, its benchmarks (one a column) and its policies.
 _SUITES = {
     "paper": ([Benchmark(Bernoulli(), S) for S in (4, 6, 8, 10)], _LOGISTIC),

@@ -1,11 +1,11 @@
-#include "anyglm/baselines/running_fit.hpp"
+#include "anyglm/baselines/anchored_fit.hpp"
 
 #include "anyglm/baselines/ridge_fit.hpp"
 #include "anyglm/solve/descent.hpp"
 
 namespace anyglm {
 
-RunningFit::RunningFit(const Likelihood& likelihood, const Space& domain, double ridge)
+AnchoredFit::AnchoredFit(const Likelihood& likelihood, const Space& domain, double ridge)
     : likelihood_(likelihood),
       ridge_(ridge),
       model_(domain, &likelihood, Effort::quick(1e-12)),
@@ -14,7 +14,7 @@ RunningFit::RunningFit(const Likelihood& likelihood, const Space& domain, double
       trial_(domain.dim()),
       estimate_(Vector::Zero(domain.dim())) {}
 
-double RunningFit::step_from(const Expansion<kAnyDim>& point) {
+double AnchoredFit::step_from(const Expansion<kAnyDim>& point) {
   estimate_ = point.theta;
   if (!std::isfinite(point.gradient.squaredNorm() + point.hessian.trace())) return kInfinity;
   step_.forget();  // a first guess would make the result depend on history
@@ -26,7 +26,7 @@ double RunningFit::step_from(const Expansion<kAnyDim>& point) {
          likelihood_.largest_change(step_.step);
 }
 
-const Vector& RunningFit::estimate() {
+const Vector& AnchoredFit::estimate() {
   if (settled_) return estimate_;
   double drift = anchored_ ? step_from(anchor_) : kInfinity;
   if (drift > kMostDrift) {
@@ -45,7 +45,7 @@ const Vector& RunningFit::estimate() {
   return estimate_;
 }
 
-void RunningFit::append(const Batch& row, Likelihood& likelihood) {
+void AnchoredFit::append(const Batch& row, Likelihood& likelihood) {
   estimate();  // after every row, so that questions do not decide when the anchor moves
   const Family& family = likelihood.family();
   const VectorView x = row.x(0);
@@ -56,7 +56,7 @@ void RunningFit::append(const Batch& row, Likelihood& likelihood) {
   settled_ = false;
 }
 
-void RunningFit::archive(Archive& archive) {
+void AnchoredFit::archive(Archive& archive) {
   if (!archive.reading()) estimate();
   archive.field("fit.anchor", anchor_.theta);
   archive.field("fit.gradient", anchor_.gradient);

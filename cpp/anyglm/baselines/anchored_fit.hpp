@@ -8,9 +8,9 @@
 
 namespace anyglm {
 
-class RunningFit {
+class AnchoredFit {
  public:
-  RunningFit(const Likelihood& likelihood, const Space& domain, double ridge);
+  AnchoredFit(const Likelihood& likelihood, const Space& domain, double ridge);
 
   const Vector& estimate();
 
