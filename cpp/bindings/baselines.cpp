@@ -1,6 +1,7 @@
 // The rivals.
 #include "anyglm/baselines/baselines.hpp"
 
+#include "anyglm/baselines/window.hpp"
 #include "bindings/bindings.hpp"
 
 namespace anyglm::bindings {
@@ -23,6 +24,32 @@ auto with_handles(Result (*make)(FamilyPtr, SpacePtr, Options...)) {
   };
 }
 
+py::tuple rival_band(BandRival& rival, const Array& array) {
+  const RowsView rows = as_rows("X", array);
+  check_rows("X", rows, rival.dim());
+  Vector centres(rows.rows()), half_widths(rows.rows());
+  locked(rival, [&] { rival.band(rows, centres.data(), half_widths.data()); });
+  return py::make_tuple(to_array(centres), to_array(half_widths));
+}
+
+// A Python object that the core may let go of while it does not hold the GIL.
+std::shared_ptr<py::object> shared(py::object object) {
+  return {new py::object(std::move(object)), [](py::object* kept) {
+            const WithGil held;
+            delete kept;
+          }};
+}
+
+// `make_copy` returns a Python policy, which must stay alive, and the core's form of it.
+std::shared_ptr<Window> make_window(py::function make_copy, Index keep, Index step) {
+  const auto made = [function = shared(std::move(make_copy))] {
+    const WithGil held;
+    const py::tuple both = call_python(*function);
+    return std::shared_ptr<Policy>(shared(both), both[1].cast<Policy*>());
+  };
+  return std::make_shared<Window>(made, keep, step);
+}
+
 }  // namespace
 
 void bind_baselines(py::module_& module) {
@@ -32,6 +59,12 @@ void bind_baselines(py::module_& module) {
         const Ellipsoid set = locked(rival, [&] { return rival.ellipsoid(); });
         return py::make_tuple(to_array(set.centre), to_array(set.matrix), set.radius);
       });
+  py::class_<BandRival, Policy, std::shared_ptr<BandRival>>(module, "BandRival")
+      .def("band", rival_band);
+  py::class_<Window, Policy, std::shared_ptr<Window>>(module, "Window")
+      .def(py::init(&make_window))
+      .def("teach",
+           [](Window& window, Policy& other) { locked(window, [&] { window.teach(other); }); });
 
   module.def("ofulog_plus_set",
              [](FamilyHandle family, SpaceHandle space, double delta, double tolerance) {
@@ -49,6 +82,7 @@ void bind_baselines(py::module_& module) {
   module.def("discounted_thompson", with_handles(make_discounted_thompson));
   module.def("ecolog", with_handles(make_ecolog));
   module.def("glmucb", with_handles(make_glmucb));
+  module.def("lgpucb", with_handles(make_lgpucb));
   module.def("oful", with_handles(make_oful));
   module.def("thompson", with_handles(make_thompson));
   module.def("evill", with_handles(make_evill));

@@ -1,5 +1,4 @@
 // Feature maps of users' kernels, and the sets and policies on them.
-#include "anyglm/baselines/baselines.hpp"
 #include "anyglm/rkhs/kernel_beliefs.hpp"
 #include "anyglm/rkhs/kernel_set.hpp"
 #include "bindings/bindings.hpp"
@@ -47,14 +46,6 @@ Array lift_inputs(const FeatureMap& map, const Array& inputs, const std::optiona
   return rows_to_array(view(rows));
 }
 
-py::tuple rival_band(BandRival& rival, const Array& array) {
-  const RowsView rows = as_rows("X", array);
-  check_rows("X", rows, rival.dim());
-  Vector centres(rows.rows()), half_widths(rows.rows());
-  locked(rival, [&] { rival.band(rows, centres.data(), half_widths.data()); });
-  return py::make_tuple(to_array(centres), to_array(half_widths));
-}
-
 }  // namespace
 
 void bind_kernels(py::module_& module) {
@@ -90,19 +81,10 @@ void bind_kernels(py::module_& module) {
       .def("allowance", [](KernelSet& parts) { return locked(*parts.set, parts.allowance); });
 
   py::class_<KernelPolicy, Policy, std::shared_ptr<KernelPolicy>>(module, "KernelPolicy")
-      .def(py::init([](std::shared_ptr<Policy> inner, MapHandle map, py::none) {
-        return std::make_shared<KernelPolicy>(std::move(inner), std::move(map));
-      }));
+      .def(py::init<std::shared_ptr<Policy>, MapHandle>());
 
   py::class_<KernelBeliefs, Beliefs, std::shared_ptr<KernelBeliefs>>(module, "KernelBeliefs")
       .def(py::init<std::shared_ptr<ConfidenceSet>, MapHandle>());
-
-  py::class_<BandRival, Policy, std::shared_ptr<BandRival>>(module, "BandRival")
-      .def("band", rival_band);
-  module.def("lgpucb", [](std::shared_ptr<Family> family, std::shared_ptr<Space> space,
-                          double delta, double ridge, std::optional<double> beta) {
-    return make_lgpucb(family, space, delta, ridge, beta);
-  });
 }
 
 }  // namespace anyglm::bindings

@@ -59,7 +59,9 @@ def test_the_band_allows_for_rows_that_the_points_do_not_cover():
 
 def test_a_kernel_above_one_widens_the_band_by_the_least_slope():
     def beta(length):
-        rival, unit = (LGPUCB(ag.Bernoulli(), DotProduct(0), [[3.0]], 2.0, beta=b) for b in (None, 1))
+        rival, unit = (
+            LGPUCB(ag.Bernoulli(), DotProduct(0), [[3.0]], 2.0, beta=b) for b in (None, 1)
+        )
         for policy in (rival, unit):
             policy.update([[length]], 0, exposure=36 / length**2)  # the same V
         return np.ptp(rival.band([[1.0]])) / np.ptp(unit.band([[1.0]]))

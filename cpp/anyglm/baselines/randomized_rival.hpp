@@ -36,6 +36,7 @@ class RandomizedRival : public Rival {
     return arm;
   }
 
+  bool is_random() const final { return true; }
   void reseed(const Random::Seed& seed) final { random_ = Random(seed); }
   void archive(Archive& archive) override { random_.archive(archive); }
 

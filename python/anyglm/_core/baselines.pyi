@@ -1,3 +1,5 @@
+from collections.abc import Callable
+
 from anyglm._core.aliases import _Floats
 from anyglm._core.model import Family, Space
 from anyglm._core.policies import Policy
@@ -5,6 +7,19 @@ from anyglm._core.sets import SublevelSet
 
 class EllipsoidalRival(Policy):
     def ellipsoid(self) -> tuple[_Floats, _Floats, float]: ...
+
+class BandRival(Policy):
+    def band(self, rows: _Floats, /) -> tuple[_Floats, _Floats]: ...
+
+def lgpucb(
+    family: Family, space: Space, delta: float, ridge: float, beta: float | None, /
+) -> BandRival: ...
+
+class Window(Policy):
+    def __init__(
+        self, make_copy: Callable[[], tuple[object, Policy]], keep: int, step: int, /
+    ) -> None: ...
+    def teach(self, other: Policy, /) -> None: ...
 
 def ofulog_plus_set(
     family: Family, space: Space, delta: float, tolerance: float, /

@@ -1,6 +1,6 @@
 """The published algorithms that ours are compared with, all native.
 
-Each is used like any other `anyglm.Policy`, and all but `LGPUCB` take ``(family, space)`` first.
+Each is used like any other `anyglm.Policy`, and most take ``(family, space)`` first.
 
 >>> import anyglm as ag
 >>> bandit = ag.Bandit(ag.Bernoulli(), [3.0, 4.0], ag.RandomArms(10))
@@ -20,6 +20,7 @@ from anyglm.baselines.ellipsoidal import (
     LogisticUCB1,
     RSGLinCB,
 )
+from anyglm.baselines.forgetting import Restarting, SlidingWindow
 from anyglm.baselines.lgpucb import LGPUCB
 from anyglm.baselines.likelihood_ratio import EMK, EMKSet, OFULogPlus, OFULogPlusSet
 from anyglm.baselines.without_set import EVILL, DiscountedThompson, Greedy, Thompson, Uniform
@@ -31,6 +32,8 @@ __all__ = [
     "GLMUCB",
     "LGPUCB",
     "OFUL",
+    "Restarting",
+    "SlidingWindow",
     "GLOC",
     "OL2M",
     "LogisticUCB1",

@@ -5,7 +5,7 @@ from typing import ClassVar
 from anyglm import _core
 from anyglm._base.arguments import as_float, expect
 from anyglm.families.canonical import Family
-from anyglm.policies.optimistic import NativePolicy, Policy
+from anyglm.policies.policy import NativePolicy, Policy
 from anyglm.spaces import Space
 
 

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 from anyglm import _core
 from anyglm._base.arguments import FloatArray, as_float
 from anyglm.families.canonical import Family
-from anyglm.policies.optimistic import Policy
+from anyglm.policies.policy import Policy
 from anyglm.sets.on_kernel import DEFAULT_CUTOFF, Kernel, OnKernel
 from anyglm.spaces import Space
 
@@ -64,7 +64,7 @@ class LGPUCB(OnKernel[_core.KernelPolicy], Policy[_core.KernelPolicy]):
             as_float("ridge", self._settings["ridge"]),
             None if beta is None else as_float("beta", beta),
         )
-        return _core.KernelPolicy(self._parts, self._map, None)
+        return _core.KernelPolicy(self._parts, self._map)
 
     @property
     def space(self) -> Space:

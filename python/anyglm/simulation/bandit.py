@@ -20,7 +20,7 @@ from anyglm._base.column_order import ColumnOrder
 from anyglm._base.streams import Stream, Streams
 from anyglm._base.wrapper import describe
 from anyglm.families.canonical import Family
-from anyglm.policies.optimistic import as_arm_space
+from anyglm.policies.policy import as_arm_space
 from anyglm.simulation.stage import Stage
 from anyglm.spaces import Ball, Box, Space
 

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from anyglm import _core
+from anyglm._base.adapter import action_count
 from anyglm._base.arguments import FloatArray, frozen_copy
 from anyglm._base.column_order import ColumnOrder
 from anyglm._base.streams import Streams
 from anyglm.families.canonical import Gaussian
-from anyglm.serving.choices import action_count
 from anyglm.simulation.stage import Stage
 from anyglm.spaces import Space
 

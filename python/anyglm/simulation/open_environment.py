@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from anyglm import _core
+from anyglm._base.adapter import action_count
 from anyglm._base.arguments import FloatArray, as_array
 from anyglm._base.streams import Stream, Streams
 from anyglm.families.canonical import Family
 from anyglm.families.custom import CustomFamily
-from anyglm.serving.choices import action_count
 from anyglm.simulation.stage import Stage
 
 
