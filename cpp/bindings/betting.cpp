@@ -1,4 +1,4 @@
-// The uses of the betting bound.
+// The uses of the betting bound, and the signs that put a verdict in doubt.
 #include <cstring>
 
 #include "anyglm/betting/experiment.hpp"
@@ -31,23 +31,76 @@ Array experiment_looks(Experiment& experiment, Index arm, Index first) {
   return table;
 }
 
+std::vector<VectorView> as_columns(std::initializer_list<const Array*> arrays) {
+  std::vector<VectorView> columns;
+  for (const Array* array : arrays) {
+    if (columns.emplace_back(as_vector("a column", *array)).size() != columns[0].size())
+      fail("lengths differ among the columns");
+  }
+  return columns;
+}
+
+double overdispersion(const Array& residuals, const Array& variances, double kurtosis, Index dim) {
+  const auto columns = as_columns({&residuals, &variances});
+  return pearson(columns[0], columns[1], kurtosis, dim).excess();
+}
+
+int rate_sign(const Array& totals, const Array& units, bool counts, double most) {
+  const auto columns = as_columns({&totals, &units});
+  RateWatch watch;
+  for (Index i = 0; i < columns[0].size(); ++i) watch.add(columns[0][i], columns[1][i]);
+  return int(watch.sign({counts, most}));
+}
+
+// The signs of repeated rows and of a shifting split, among the groups 0, 1, ... of a model's rows.
+py::tuple group_signs(const Array& codes, const Array& totals, const Array& units,
+                      const Array& scores, const Array& information, bool counts, double most,
+                      double variance) {
+  const auto columns = as_columns({&codes, &totals, &units, &scores, &information});
+  const ScoredRows rows{columns[1], columns[2], columns[3], columns[4]};
+  std::vector<RowList> groups;
+  for (Index i = 0; i < rows.units.size(); ++i) {
+    const double code = columns[0][i];
+    if (!(code >= 0 && code <= double(kMaxDim))) fail("row ", i, " is in no group");
+    groups.resize(std::max(groups.size(), std::size_t(code) + 1));
+    groups[std::size_t(code)].push_back(i);
+  }
+  RepeatWatch series(Index(groups.size()));
+  for (Index i = 0; i < rows.units.size(); ++i)
+    series.add(Index(columns[0][i]), rows.totals[i], rows.units[i]);
+  return py::make_tuple(int(series.evidence({counts, most}).sign()),
+                        has_split_shift(rows, groups, variance));
+}
+
 void bind_experiment(py::module_& module) {
   py::class_<Experiment> cls(module, "Experiment");
   def_state(cls);
-  cls.def(py::init([](Index arms, Index covariates, double low, double high, double delta) {
-       return std::make_unique<Experiment>(arms, covariates, Bracket{low, high}, delta);
+  cls.def(py::init([](Index arms, const CovariateLevels& levels, double low, double high,
+                      double delta, const Array& shares) {
+       return std::make_unique<Experiment>(arms, levels, Bracket{low, high}, delta,
+                                           as_vector("split", shares));
      }))
-      .def("update",
-           [](Experiment& self, const Array& arms, const Array& totals, const Array& units,
-              const Array& covariates, const std::vector<Index>& ends) {
-             const ExperimentRows rows{as_vector("arms", arms), as_vector("totals", totals),
-                                       as_vector("units", units),
-                                       as_rows("covariates", covariates)};
-             locked(self, [&] { self.update(rows, ends); });
-           })
+      .def(
+          "update",
+          [](Experiment& self, const Array& arms, const Array& totals, const Array& units,
+             const Array& covariates, bool grouped, const std::vector<Index>& ends, bool labelled) {
+            const ExperimentRows rows{as_vector("arms", arms), as_vector("totals", totals),
+                                      as_vector("units", units), as_rows("covariates", covariates),
+                                      grouped};
+            locked(self, [&] { self.update(rows, ends, labelled); });
+          })
       .def("blocks", [](Experiment& self) { return locked(self, [&] { return self.blocks(); }); })
-      .def("idle_blocks",
-           [](Experiment& self) { return locked(self, [&] { return self.idle_blocks(); }); })
+      .def("unused",
+           [](Experiment& self, Index arm) {
+             const auto unused = locked(self, [&] { return self.unused(arm); });
+             return py::make_tuple(unused.waiting, unused.left_out);
+           })
+      .def("signs",
+           [](Experiment& self, Index arm) {
+             const ExperimentSigns signs = locked(self, [&] { return self.signs(arm); });
+             return py::make_tuple(signs.overdispersion, int(signs.rates), int(signs.repeats),
+                                   signs.split_shift, signs.split_mismatch);
+           })
       .def("tallies",
            [](Experiment& self) {
              const Matrix tallies = locked(self, [&] { return self.tallies(); });
@@ -60,6 +113,9 @@ void bind_experiment(py::module_& module) {
 
 void bind_betting(py::module_& module) {
   module.def("policy_value", bound_policy_value);
+  module.def("overdispersion", overdispersion);
+  module.def("rate_sign", rate_sign);
+  module.def("group_signs", group_signs);
   bind_experiment(module);
 }
 

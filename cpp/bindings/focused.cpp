@@ -3,6 +3,26 @@
 #include "bindings/features.hpp"
 
 namespace anyglm::bindings {
+namespace {
+
+// Each row's response, exposure, fitted predictor and product with a direction, as the rows of one
+// array; and whether the fit is on the boundary.
+py::tuple fitted_rows(FocusedIntervals& focus, const Array& direction) {
+  const VectorView along = as_vector("direction", direction);
+  RowMatrix table;
+  const bool on_boundary = locked(focus, [&] {
+    check_vector("direction", along, focus.rows().dim());
+    const Vector& mle = focus.mle();
+    const Batch rows = focus.rows().between(0, focus.rows_seen());
+    table.resize(4, rows.size());
+    for (Index i = 0; i < rows.size(); ++i)
+      table.col(i) << rows.r(i), rows.w(i), rows.x(i).dot(mle), rows.x(i).dot(along);
+    return focus.mle_on_boundary();
+  });
+  return py::make_tuple(to_array({table.rows(), table.cols()}, table.data()), on_boundary);
+}
+
+}  // namespace
 
 void bind_focused(py::module_& module) {
   using Focus = FocusedIntervals;
@@ -21,10 +41,7 @@ void bind_focused(py::module_& module) {
       .def("prior_scale", &Focus::prior_scale)
       .def("rows_seen", [](Focus& self) { return locked(self, [&] { return self.rows_seen(); }); })
       .def("is_empty", [](Focus& self) { return locked(self, [&] { return self.is_empty(); }); })
-      .def("is_frequency_table",
-           [](Focus& self) { return locked(self, [&] { return self.is_frequency_table(); }); })
-      .def("looks_sorted",
-           [](Focus& self) { return locked(self, [&] { return self.looks_sorted(); }); })
+      .def("fitted_rows", fitted_rows)
       .def("estimate",
            [](Focus& self, Index which) {
              return locked(self, [&] { return self.estimate(which); });

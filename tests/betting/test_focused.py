@@ -253,11 +253,16 @@ def test_a_table_of_frequencies_is_pointed_out():
 
 
 @pytest.mark.filterwarnings("error")
-def test_rows_sorted_by_response_are_pointed_out_and_no_others():
-    for seed in range(20):
-        X, r, _ = treatment_beside_covariates(ag.Bernoulli(), 3, 2000, -1.0, seed)
-        fitted(ag.Bernoulli(), X, r).interval()
-    fitted(ag.Bernoulli(), [[1, 0], [1, 1]], [0, 500], exposure=500, bound=30).interval()
-    order = np.argsort(r, kind="stable")
-    with pytest.warns(ag.GuaranteeWarning, match="order of arrival"):
-        fitted(ag.Bernoulli(), X[order], r[order]).interval()
+@pytest.mark.parametrize("by_arm", [False, True])
+def test_rows_sorted_by_response_get_the_joint_interval_and_no_others(by_arm):
+    space, contrast = ag.Ball(3, 6.0), np.eye(3)[1]
+    for seed in range(5):
+        X, r, theta = treatment_beside_covariates(ag.Bernoulli(), 3, 2000, -1.0, seed)
+        order = np.lexsort((r, X[:, 1] * by_arm))
+        joint = ag.MixtureSet(ag.Bernoulli(), space, delta=0.025)
+        arrived, ordered = (ag.FocusedInterval(ag.Bernoulli(), space, contrast) for _ in range(2))
+        arrived.update(X, r), ordered.update(X[order], r[order]), joint.update(X[order], r[order])
+        ends = joint.lower(contrast), joint.upper(contrast)
+        assert ordered.interval() == pytest.approx(ends) and ends[0] < theta[1] < ends[1]
+        assert ordered.p_value(0.9 * ends[0] + 0.1 * ends[1]) > 0.05
+        assert np.ptp(arrived.interval()) < 0.8 * np.ptp(ends)

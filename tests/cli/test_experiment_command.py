@@ -76,7 +76,7 @@ def test_users_with_covariates_and_a_plot(run, tmp_path):
         (lambda days: days.replace({"variant": {"grün": "New"}}), COUNTS, "spell them alike"),
         (lambda days: days[days["variant"] == "old"], COUNTS, "name all --arms"),
         (lambda days: days[days["variant"] != "old"], COUNTS, "no level 'old'"),
-        (lambda days: days, f"{COUNTS} --arms old new", "line 4"),
+        (lambda days: days, f"{COUNTS} --arms old nwe", "'nwe', which column 'variant' lacks"),
         (lambda days: days, f"{COUNTS} --plot paths.txt", ".png"),
         (lambda days: days, "--trials views --block week", "'week'"),
     ],

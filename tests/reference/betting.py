@@ -2,7 +2,7 @@
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import logsumexp
+from scipy.special import digamma, logsumexp
 
 SIZES = 0.95 * 2.0 ** (-np.arange(48) / 2)
 STAKES = np.concatenate([SIZES, -SIZES])
@@ -32,6 +32,22 @@ def hindsight_cost(bets, totals, units):
     return bounded_cost(bets, mean, totals, units) + price
 
 
+def harmonic(n):
+    return digamma(n + 1) + np.euler_gamma
+
+
+def block_terms(counts):
+    """The stake and the share of each arm's cost, shape (2, 2): the cheaper of the two charges."""
+    counts = np.asarray(counts, float)
+    n, others = counts.sum(), counts[::-1]
+    v = others / n
+    stakes = counts / (n * (np.log1p((counts - 1) / (others + 1)) + (1 / (others + 1) + 1 / n) / 2))
+    apart = np.array([stakes, np.maximum(v, psi(v) / psi(stakes))])
+    together = np.array([v * (n - 1) / (n - harmonic(n)), [1, 1]])
+    variance = [counts @ (stake**2 * share) for stake, share in (apart, together)]
+    return (together if together[0].max() <= 1 and variance[1] < variance[0] else apart).T
+
+
 def allowed_totals(total, costs, knee, delta):
     def excess(gap):
         return logsumexp(log_prior(knee) + STAKES * gap - costs) + np.log(delta)
@@ -51,14 +67,15 @@ class TwoArms:
 
     def bet(self, arm, scale):
         """The arm's weighted total, and its cost at `scale` times each stake."""
-        total, cost, seen, guess = 0.0, 0.0, 0.0, 0.0
+        total, cost, seen, guess = 0.0, 0.0, 0.0, 0.5
         for block, counts in zip(self.blocks, self.counts, strict=True):
             (totals, units), n, v = block[arm], counts[arm], counts[1 - arm] / counts.sum()
             total += v * totals.sum()
-            if seen < min(n, 256):
-                cost += hindsight_cost(scale * v * STAKES, totals, units)
+            stake, share = block_terms(counts)[arm]
+            if n > 1 and seen < min(n, 256):
+                cost += share * hindsight_cost(scale * stake * STAKES, totals, units)
             else:
-                cost += bounded_cost(scale * v * STAKES, guess, totals, units)
+                cost += share * bounded_cost(scale * stake * STAKES, guess, totals, units)
             guess += n / (min(seen, 1000) + n) * (totals.sum() / n - guess)
             seen += n
         return total, cost

@@ -187,8 +187,8 @@ def test_clusters_refuse_the_exact_method_and_incomplete_labels():
     for ask in (model.summary, model.conf_int, lambda: model.path("B", "A")):
         with pytest.raises(ValueError, match="exact method does not apply to clustered rows"):
             ask()
-    with pytest.warns(ag.GuaranteeWarning, match="clustered rows"):
-        assert model.confidence_set.n == len(frame)
+    with pytest.raises(ValueError, match="clustered rows"):
+        _ = model.confidence_set
     with pytest.raises(ValueError, match="came with cluster="):
         model.update(frame)
     with pytest.raises(ValueError, match="came without cluster="):

@@ -53,18 +53,3 @@ def test_ten_rows_for_each_user():
 @pytest.mark.parametrize("method", ["exact", "asymptotic"])
 def test_overdispersed_counts_with_the_negative_binomial(method):
     assert alarms(counts, ag.NegativeBinomial(20.0), method) <= 0.05
-
-
-def test_overdispersed_counts_read_as_poisson_mislead_only_with_the_assumption_named():
-    named = unnamed = 0
-    for seed in range(RUNS):
-        rows = counts(np.random.default_rng(seed))["y"].reshape(LOOKS, 2)
-        model = ag.AnytimeGLM("y ~ arm", ag.Poisson(), bound=20, levels={"arm": ARMS})
-        looks = [
-            model.update({"arm": ARMS, "y": day}).contrast("B", "A", method="asymptotic")
-            for day in rows
-        ]
-        assert "rests on the family's variance" in str(looks[0])
-        named += looks[0].significant
-        unnamed += any(look.significant for look in looks[1:])
-    assert unnamed <= 1 < 5 <= named

@@ -68,12 +68,10 @@ def test_many_predictions_are_each_their_own(rows):
 
 
 @pytest.mark.parametrize("columns", [["y"], ["arm", "y"]])
-def test_rows_sorted_by_response_give_no_verdict(rows, columns):
+def test_rows_sorted_by_response_get_the_joint_interval(rows, columns):
     model = new_model().update(rows.sort_values(columns))
-    assert model.contrast("B", "A").doubts == ()
-    with pytest.warns(ag.GuaranteeWarning, match="sorted by their response"):
-        assert model.contrast("B", "A", method="focused").doubts == ("order",)
-    assert model.contrast("B", "A").doubts == ()
+    result, exact = (model.contrast("B", "A", method=method) for method in ("focused", "exact"))
+    assert result.doubts == () and result.lower < exact.lower < 0.4 < exact.upper < result.upper
 
 
 def test_rows_sorted_by_arm_are_only_wide(rows):
@@ -118,4 +116,4 @@ def test_a_table_of_frequencies_is_pointed_out():
     table = {"arm": list("AABB"), "y": [0, 2690, 0, 2700], "n": [7310, 2690, 7300, 2700]}
     model = new_model(formula="y ~ arm").update(table, trials="n")
     with pytest.warns(ag.GuaranteeWarning, match="table of frequencies"):
-        assert "order" in model.contrast("B", "A", method="focused").doubts
+        assert model.contrast("B", "A", method="focused").doubts == ("overdispersion",)

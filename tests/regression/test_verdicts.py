@@ -11,17 +11,19 @@ from scipy import special
 pytestmark = pytest.mark.filterwarnings("error::anyglm.GuaranteeWarning")
 
 METHODS = pytest.mark.parametrize("method", ["exact", "asymptotic"])
+VOUCHED = ["unchecked variance"]
 
 
-def fit(frame, family, formula="y ~ v", bound=10, **columns):
+def fit(frame, family, formula="y ~ v", bound=10, dismiss=(), **columns):
     levels = {"v": ["A", "B"]} if formula.endswith("~ v") else None
-    return ag.AnytimeGLM(formula, family, bound=bound, levels=levels).update(frame, **columns)
+    model = ag.AnytimeGLM(formula, family, bound=bound, levels=levels, dismiss=dismiss)
+    return model.update(frame, **columns)
 
 
 @METHODS
 def test_a_sigma_that_the_rows_cannot_check_is_named(method):
     frame = {"v": ["A", "B"], "y": [50_000, 50_400], "n": [1000, 1000]}
-    model = fit(frame, ag.Gaussian(), bound=100, exposure="n")
+    model = fit(frame, ag.Gaussian(), bound=100, dismiss=VOUCHED, exposure="n")
     result = model.contrast("B", "A", method=method)
     assert result.significant and "sigma = 1" in result.rests_on
     assert "If that is right" in str(result)
@@ -193,5 +195,5 @@ def test_a_small_noisy_arm_withholds_the_exact_verdict_alone(sigma):
 
 @METHODS
 def test_equal_results_are_equal(method):
-    model = fit({"v": ["A", "B"], "y": [100, 180]}, ag.Poisson())
+    model = fit({"v": ["A", "B"], "y": [100, 180]}, ag.Poisson(), dismiss=VOUCHED)
     assert model.contrast("B", "A", method=method) == model.contrast("B", "A", method=method)

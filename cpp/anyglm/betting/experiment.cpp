@@ -17,31 +17,45 @@ bool too_few_to_guess(double earlier, double units) {
   return earlier < std::min(units, kEnoughUnits);
 }
 
-Index checked_count(const char* name, Index count, Index least, Index most) {
-  if (count < least || count > most)
-    fail("an experiment takes from ", least, " to ", most, " ", name, ", got ", count);
-  return count;
+// Whether chance cannot explain that `waiting` units of one arm all came before a block with `same`
+// units of it and `other` of the other arm. They are then from a period without that other arm.
+bool is_another_period(double waiting, double same, double other) {
+  constexpr double kLeastChance = 1e-6;
+  const double all = waiting + same + other;
+  return std::min(other * std::log((same + other) / all),
+                  waiting * std::log((same + waiting) / all)) < std::log(kLeastChance);
+}
+
+Index checked_arms(Index arms) {
+  if (arms < 2 || arms > kMaxExperimentArms)
+    fail("an experiment takes from 2 to ", kMaxExperimentArms, " arms, got ", arms);
+  return arms;
 }
 
 }  // namespace
 
-Experiment::Experiment(Index arms, Index covariates, Bracket bounds, double delta)
-    : covariates_(checked_count("covariates", covariates, 0, kMaxDim)),
+Experiment::Experiment(Index arms, const CovariateLevels& levels, Bracket bounds, double delta,
+                       const Vector& shares)
+    : levels_(levels),
       scale_(bounds),
-      state_{std::vector<Comparison>(checked_count("arms", arms, 2, kMaxExperimentArms) - 1),
-             Matrix::Zero(2, arms), Vector::Zero(arms), LinearGuess(covariates)} {
+      shares_(shares),
+      state_{std::vector<Comparison>(checked_arms(arms) - 1), Matrix::Zero(2, arms),
+             Vector::Zero(arms), LinearGuess(levels), ExperimentWatch(arms, levels, scale_)} {
   check_delta(delta);
+  if (shares.size() &&
+      (shares.size() != arms || !(shares.array() > 0 && shares.array() <= 1).all()))
+    fail("split must give every arm a positive share");
   threshold_ = ville_threshold(delta) + ville_threshold(1 / double(treatments()));
   history_.assign(treatments(), assess(Comparison{}));
 }
 
-void Experiment::update(const ExperimentRows& rows, const std::vector<Index>& ends) {
+void Experiment::update(const ExperimentRows& rows, const std::vector<Index>& ends, bool labelled) {
   check(rows, ends);
   State state = state_;
   std::vector<Look> looks(history_.end() - treatments(), history_.end());
   Index begin = 0;
   for (const Index end : ends) {
-    add_block(state, rows, split(rows, begin, end));
+    add_block(state, rows, begin, end, labelled);
     for (const Comparison& comparison : state.comparisons) {
       const Look last = looks[looks.size() - treatments()];
       looks.push_back(comparison.units == last.units ? last : assess(comparison));
@@ -49,8 +63,10 @@ void Experiment::update(const ExperimentRows& rows, const std::vector<Index>& en
     }
     begin = end;
   }
+  const bool departs = departs_from_plan(state.tallies.row(0), shares_);
   history_.insert(history_.end(), looks.begin() + treatments(), looks.end());
   state_ = std::move(state);
+  departs_from_plan_ = departs;
 }
 
 void Experiment::check(const ExperimentRows& rows, const std::vector<Index>& ends) const {
@@ -60,107 +76,129 @@ void Experiment::check(const ExperimentRows& rows, const std::vector<Index>& end
   if (!std::is_sorted(ends.begin(), ends.end()) ||
       (ends.empty() ? n != 0 : ends.front() < 0 || ends.back() != n))
     fail("the blocks must divide the rows");
-  check_rows("covariates", rows.covariates, covariates_);
+  check_rows("covariates", rows.covariates, Index(levels_.size()));
   for (Index i = 0; i < n; ++i) {
-    if (!(rows.arms[i] >= 0 && rows.arms[i] <= double(treatments()) && rows.units[i] >= 0 &&
-          rows.units[i] <= kMaxMagnitude && std::isfinite(rows.totals[i])))
-      fail("row ", i, " has an arm, a response or a count of units that is out of range");
-  }
-}
-
-std::vector<Experiment::Group> Experiment::split(const ExperimentRows& rows, Index begin,
-                                                 Index end) const {
-  std::vector<Group> groups(treatments() + 1);
-  for (Index i = begin; i < end; ++i) {
-    if (rows.units[i] == 0) continue;
-    Group& group = groups[Index(rows.arms[i])];
-    group.rows.push_back(i);
-    group.units += rows.units[i];
-    group.total += rows.totals[i];
-    group.unit_total += scale_.to_unit(rows.totals[i], rows.units[i]);
-  }
-  return groups;
-}
-
-void Experiment::add_block(State& state, const ExperimentRows& rows,
-                           const std::vector<Group>& groups) const {
-  const Group& control = groups[0];
-  const auto present = [](const Group& group) { return group.units > 0; };
-  if (!present(control) || std::none_of(groups.begin() + 1, groups.end(), present)) {
-    ++state.idle_blocks;
-    return;
-  }
-  for (Index arm = 1; arm <= treatments(); ++arm) {
-    const Group& treated = groups[arm];
-    if (!present(treated)) continue;
-    Comparison& pair = state.comparisons[arm - 1];
-    const double units = treated.units + control.units;
-    const double treated_weight = control.units / units, control_weight = treated.units / units;
-    pair.units += units;
-    pair.adjusted.weight = pair.plain.weight += treated_weight * treated.units;
-    bet(state, rows, treated, arm, treated_weight, pair.plain.treated);
-    bet(state, rows, control, 0, control_weight, pair.plain.control);
-    if (covariates_ == 0) continue;
-    if (too_few_to_guess(state.prediction.units(), units)) {
-      bet(state, rows, treated, arm, treated_weight, pair.adjusted.treated);
-      bet(state, rows, control, 0, control_weight, pair.adjusted.control);
-    } else {
-      bet_on_residuals(state, rows, treated, treated_weight, pair.adjusted.treated);
-      bet_on_residuals(state, rows, control, control_weight, pair.adjusted.control);
+    bool valid = rows.arms[i] >= 0 && rows.arms[i] <= double(treatments()) && rows.units[i] >= 0 &&
+                 rows.units[i] <= (rows.grouped ? kMaxMagnitude : 1) &&
+                 rows.units[i] == std::floor(rows.units[i]) && std::isfinite(rows.totals[i]);
+    for (std::size_t j = 0; j < levels_.size(); ++j) {
+      const double cell = rows.covariates(i, Index(j));
+      valid &= levels_[j] <= 0 || (cell >= 0 && cell < double(levels_[j]));
     }
+    if (!valid) fail("row ", i, " has an arm, a level, a response or units that are out of range");
   }
+}
+
+void Experiment::add_block(State& state, const ExperimentRows& rows, Index begin, Index end,
+                           bool labelled) const {
+  std::vector<RowList> rows_of(treatments() + 1);
+  for (Index i = begin; i < end; ++i) {
+    if (rows.units[i] > 0) rows_of[Index(rows.arms[i])].push_back(i);
+  }
+  std::vector<ArmRows> parts;
+  for (Index arm = 0; arm <= treatments(); ++arm) {
+    if (rows_of[arm].empty()) continue;
+    ArmRows& part = parts.emplace_back(ArmRows{arm, std::move(rows_of[arm]), {}});
+    part.sample = sample(state, rows, part);
+  }
+  if (parts.empty()) return;
+
+  const ArmSample absent;
+  const bool has_control = parts[0].arm == 0;
+  auto next = parts.begin() + has_control;
+  for (Index arm = 1; arm <= treatments(); ++arm) {
+    const bool present = next != parts.end() && next->arm == arm;
+    if (!present && !has_control) continue;
+    compare(state, arm, has_control ? parts[0].sample : absent, present ? next++->sample : absent,
+            labelled);
+  }
+  state.watch.see_block(rows, parts);
 
   // Only now may the guesses see this block.
-  for (Index arm = 0; arm <= treatments(); ++arm) {
-    const Group& group = groups[arm];
-    if (!present(group)) continue;
-    state.guesses[arm] += share_of_recent_mean(state.tallies(0, arm), group.units) *
-                          (group.unit_total / group.units - state.guesses[arm]);
-    state.tallies(0, arm) += group.units;
-    state.tallies(1, arm) += group.total;
+  for (const ArmRows& part : parts) {
+    const double units = part.sample.sums.units;
+    state.guesses[part.arm] += share_of_recent_mean(state.tallies(0, part.arm), units) *
+                               (part.sample.plain.total() / units - state.guesses[part.arm]);
+    state.tallies(0, part.arm) += units;
+    for (const Index i : part.rows) state.tallies(1, part.arm) += rows.totals[i];
   }
-  if (covariates_ == 0) return;
-  std::vector<Index> order;
-  for (const Group& group : groups) order.insert(order.end(), group.rows.begin(), group.rows.end());
-  std::sort(order.begin(), order.end());
-  for (const Index i : order) {
-    const double units = rows.units[i];
-    state.prediction.learn(row_of(rows.covariates, i),
-                           scale_.to_unit(rows.totals[i], units) / units, units);
-    poll_interrupt(covariates_ * covariates_);
-  }
-  state.prediction.refit();
+  if (!levels_.empty()) state.prediction.learn(rows, begin, end, scale_);
 }
 
-void Experiment::bet(const State& state, const ExperimentRows& rows, const Group& group, Index arm,
-                     double weight, Ledger& ledger) const {
-  const bool hindsight = too_few_to_guess(state.tallies(0, arm), group.units);
-  const double guess =
-      std::clamp(hindsight ? group.unit_total / group.units : state.guesses[arm], 0.0, 1.0);
-  double squares = 0;
-  for (const Index i : group.rows) {
-    const double units = rows.units[i];
-    squares += ledger.add_bounded(weight, guess, scale_.to_unit(rows.totals[i], units), units);
+ArmSample Experiment::sample(const State& state, const ExperimentRows& rows,
+                             const ArmRows& part) const {
+  ArmSample sample;
+  ArmSample::Sums& sums = sample.sums;
+  const auto total = [&](Index i) { return scale_.to_unit(rows.totals[i], rows.units[i]); };
+  double sum = 0;
+  for (const Index i : part.rows) sums.units += rows.units[i], sum += total(i);
+  sums.rows = double(part.rows.size());
+
+  const double earlier = state.tallies(0, part.arm);
+  const bool hindsight = sums.units > 1 && too_few_to_guess(earlier, sums.units);
+  const double recent = earlier > 0 ? state.guesses[part.arm] : 0.5;
+  const double guess = std::clamp(hindsight ? sum / sums.units : recent, 0.0, 1.0);
+  for (const Index i : part.rows) sample.plain.add_bounded(1, guess, total(i), rows.units[i]);
+  if (hindsight) sums.hindsight = Ledger::price_of_hindsight(sums.units, sample.plain.squares());
+  poll_interrupt(20 * Index(part.rows.size() * (levels_.size() + 1)));
+
+  sums.prediction = (rows.grouped ? -1 : 1) * state.prediction.fitted_units();
+  if (sums.prediction == 0) return sample;
+  for (const Index i : part.rows) {
+    const double predicted = state.prediction(rows, i);
+    sample.adjusted.add_bounded(1, predicted, total(i), rows.units[i]);
+    sample.adjusted.add_to_total(-rows.units[i] * predicted);
   }
-  if (hindsight) ledger.pay_for_hindsight(weight, group.units, squares);
-  poll_interrupt(20 * Index(group.rows.size()));
+  return sample;
 }
 
-// Both groups are drawn alike, so the means of their predictions cancel.
-void Experiment::bet_on_residuals(const State& state, const ExperimentRows& rows,
-                                  const Group& group, double weight, Ledger& ledger) const {
-  for (const Index i : group.rows) {
-    const double units = rows.units[i], guess = state.prediction(row_of(rows.covariates, i));
-    ledger.add_bounded(weight, guess, scale_.to_unit(rows.totals[i], units), units);
-    ledger.add_to_total(-weight * units * guess);
+void Experiment::compare(State& state, Index arm, ArmSample control, ArmSample treated,
+                         bool labelled) const {
+  Comparison& pair = state.comparisons[arm - 1];
+  ArmSample& same = pair.control_waits ? control : treated;
+  const double waiting = pair.waiting.sums.units,
+               other = (pair.control_waits ? treated : control).sums.units;
+  const bool apart = waiting > 0 && other > 0 && (labelled || same.sums.units > 0) &&
+                     is_another_period(waiting, same.sums.units, other);
+  if (apart) {
+    pair.left_out += waiting;
+  } else if (waiting > 0) {
+    if (same.sums.units > 0) pair.waiting += same;
+    same = pair.waiting;
   }
+  if (control.sums.units == 0 || treated.sums.units == 0) {
+    pair.control_waits = treated.sums.units == 0;
+    pair.waiting = pair.control_waits ? control : treated;
+    return;
+  }
+  pair.waiting = {};
+
+  const double units = control.sums.units + treated.sums.units;
+  const auto terms = block_terms(control.sums.units, treated.sums.units);
+  pair.units += units;
+  pair.adjusted.weight = pair.plain.weight += terms[1].weight * treated.sums.units;
+  // The arms' predictions cancel only if one function made them all.
+  const bool predicted = control.sums.prediction == treated.sums.prediction &&
+                         !too_few_to_guess(std::abs(control.sums.prediction), units);
+  const auto bet = [&](const ArmSample& sample, const ArmTerms& own, Ledger TwoGroups::* side) {
+    (pair.plain.*side).absorb(sample.plain, own, sample.sums.hindsight);
+    if (predicted) {
+      (pair.adjusted.*side).absorb(sample.adjusted, own);
+    } else if (!levels_.empty()) {
+      (pair.adjusted.*side).absorb(sample.plain, own, sample.sums.hindsight);
+    }
+  };
+  bet(control, terms[0], &TwoGroups::control);
+  bet(treated, terms[1], &TwoGroups::treated);
+  state.watch.see_bet(arm, control, treated, waiting > 0 && !apart);
 }
 
 Experiment::Look Experiment::assess(const Comparison& comparison) const {
   const auto p_value = [&](const Effect& effect) {
     return std::min(1.0, double(treatments()) * std::exp(-effect.log_wealth));
   };
-  const Effect gap = (covariates_ ? comparison.adjusted : comparison.plain).difference(threshold_);
+  const Effect gap =
+      (levels_.empty() ? comparison.plain : comparison.adjusted).difference(threshold_);
   const double range = scale_.range();
   Look look{comparison.units,
             {range * gap.estimate, std::max(-range, range * gap.interval.lower - scale_.error()),
@@ -180,18 +218,40 @@ const Experiment::Look& Experiment::look(Index arm, Index blocks) const {
   return history_[blocks * treatments() + arm - 1];
 }
 
+Experiment::Unused Experiment::unused(Index arm) const {
+  const Comparison& pair = state_.comparisons.at(arm - 1);
+  return {pair.waiting.sums.units, pair.left_out};
+}
+
+ExperimentSigns Experiment::signs(Index arm) const {
+  const TwoGroups& bet = state_.comparisons.at(arm - 1).plain;
+  ExperimentSigns signs = state_.watch.signs(arm, bet.treated.squares() + bet.control.squares());
+  signs.split_mismatch = departs_from_plan_;
+  return signs;
+}
+
 void Experiment::archive(Archive& archive) {
   for (Index i = 0; i < treatments(); ++i) {
     const std::string name = "arm" + std::to_string(i + 1);
     Comparison& comparison = state_.comparisons[i];
     archive.field(name + ".units", comparison.units);
     comparison.plain.archive(archive, name);
-    if (covariates_) comparison.adjusted.archive(archive, name + ".adjusted");
+    if (!levels_.empty()) comparison.adjusted.archive(archive, name + ".adjusted");
+    archive_sums(archive, name + ".left_out", comparison.left_out);
+    ArmSample& waiting = comparison.waiting;
+    if (archive.reading() ? !archive.has(name + ".waiting") : waiting.sums.units == 0) continue;
+    archive_sums(archive, name + ".waiting", waiting.sums);
+    archive.field(name + ".waiting.is_control", comparison.control_waits);
+    waiting.plain.archive(archive, name + ".waiting.plain");
+    waiting.adjusted.archive(archive, name + ".waiting.adjusted");
+    if (!(waiting.sums.units >= 1 && std::isfinite(waiting.sums.units) &&
+          waiting.sums.hindsight >= 0))
+      Archive::damaged(name + ".waiting");
   }
   archive.field("tallies", state_.tallies);
   archive.field("guesses", state_.guesses);
-  archive.field("idle_blocks", state_.idle_blocks);
-  if (covariates_) state_.prediction.archive(archive);
+  state_.watch.archive(archive);
+  if (!levels_.empty()) state_.prediction.archive(archive);
 
   // An archive holds no NaN, so a value that no answer can take stands for it.
   constexpr double kNoAnswer = -kInfinity;
@@ -202,6 +262,7 @@ void Experiment::archive(Archive& archive) {
   if (!archive.reading()) return;
   if (flat.empty() || flat.size() % (kLookFields * treatments()) != 0) Archive::damaged("history");
   if (!state_.guesses.allFinite() || !state_.tallies.allFinite()) Archive::damaged("tallies");
+  departs_from_plan_ = departs_from_plan(state_.tallies.row(0), shares_);
   std::replace(flat.begin(), flat.end(), kNoAnswer, double(NAN));
   history_.resize(flat.size() / kLookFields);
   std::memcpy(history_.data(), flat.data(), flat.size() * sizeof(double));

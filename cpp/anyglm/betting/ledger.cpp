@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace anyglm {
 namespace {
@@ -56,16 +57,12 @@ PerStake CostCurve::at(double scale) const {
   return costs;
 }
 
-double Ledger::add_bounded(double weight, double guess, double r, double units) {
+void Ledger::add_bounded(double weight, double guess, double r, double units) {
   add_to_total(weight * r);
-  if (units == 1) {
-    charge(weight * (r - guess), 1);
-    return square(r - guess);
-  }
+  if (units == 1) return charge(weight * (r - guess), 1);
   // psi is convex, so of all responses with this sum, zeros and ones cost the most.
   charge(weight * (1 - guess), r);
   charge(-weight * guess, units - r);
-  return r * square(1 - guess) + (units - r) * square(guess);
 }
 
 void Ledger::add_unbounded(double guess, double r) {
@@ -87,11 +84,28 @@ void Ledger::add_normal(double weight, double r, double variance) {
   squares_[kHalfGrid] += square(weight) * variance;
 }
 
-void Ledger::pay_for_hindsight(double weight, double units, double squares) {
-  const double price = 0.25 + squares / units * (3 + std::log(units));
-  for (int k = 0; k < kStakes; ++k)
-    off_grid_[k] += price / 2 * square(weight / (1 - std::abs(stakes()[k] * weight)));
+double Ledger::price_of_hindsight(double units, double squares) {
+  return 0.25 + squares / units * (3 + std::log(units));
 }
+
+void Ledger::absorb(const Ledger& sample, const ArmTerms& terms, double hindsight) {
+  total_ += terms.weight * sample.total_;
+  size_ += terms.weight * sample.size_;
+  entries_ += sample.entries_ + 1;
+  for (int j = 0; j < kGrid; ++j) {
+    if (sample.squares_[j] == 0) continue;
+    spread(terms.stake * double(j - kHalfGrid) / kHalfGrid,
+           terms.share * square(terms.stake) * sample.squares_[j]);
+    ++entries_;
+  }
+  if (hindsight == 0) return;
+  for (int k = 0; k < kStakes; ++k) {
+    const double curvature = square(terms.stake / (1 - std::abs(stakes()[k] * terms.stake)));
+    off_grid_[k] += terms.share * hindsight / 2 * curvature;
+  }
+}
+
+double Ledger::squares() const { return std::accumulate(squares_.begin(), squares_.end(), 0.0); }
 
 void Ledger::add_to_total(double amount) {
   total_ += amount;
@@ -99,10 +113,10 @@ void Ledger::add_to_total(double amount) {
   ++entries_;
 }
 
-void Ledger::charge(double deviation, double count) {
+void Ledger::spread(double deviation, double mass) {
   const double position = (deviation + 1) * kHalfGrid;
   const int left = std::clamp(int(position), 0, kGrid - 2);
-  const double mass = count * square(deviation), share = std::clamp(position - left, 0.0, 1.0);
+  const double share = std::clamp(position - left, 0.0, 1.0);
   squares_[left] += mass * (1 - share);
   squares_[left + 1] += mass * share;
 }

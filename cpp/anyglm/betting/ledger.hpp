@@ -9,6 +9,7 @@
 // then takes two additions, and the record has a fixed size. See docs/theory/betting.md.
 #pragma once
 
+#include "anyglm/betting/block_terms.hpp"
 #include "anyglm/betting/stakes.hpp"
 #include "anyglm/common/archive.hpp"
 
@@ -29,8 +30,7 @@ class CostCurve {
 class Ledger {
  public:
   // `units` responses in [0, 1] that sum to r and share a weight in [-1, 1] and a guess in [0, 1].
-  // Returns a bound on the sum of their squared distances from the guess.
-  double add_bounded(double weight, double guess, double r, double units);
+  void add_bounded(double weight, double guess, double r, double units);
 
   // One response of at least 0, with weight 1. Only the positive stakes stay valid.
   void add_unbounded(double guess, double r);
@@ -43,13 +43,18 @@ class Ledger {
 
   // The price of having used the mean of `units` responses, drawn alike, as their own guess.
   // `squares` is the sum of their squared distances from it.
-  void pay_for_hindsight(double weight, double units, double squares);
+  static double price_of_hindsight(double units, double squares);
+
+  // The bounded responses of `sample`, which were entered at weight 1, on these terms.
+  // `hindsight` is the sum of their prices.
+  void absorb(const Ledger& sample, const ArmTerms& terms, double hindsight = 0);
 
   // Adds a known amount to T.
   void add_to_total(double amount);
 
   double total() const { return total_; }
   double total_error() const { return rounding() * size_; }
+  double squares() const;  // of the deviations
   CostCurve cost() const;
 
   void archive(Archive& archive, const std::string& name);
@@ -59,7 +64,9 @@ class Ledger {
 
  private:
   // cost(u) += count psi(u deviation)
-  void charge(double deviation, double count);
+  void charge(double deviation, double count) { spread(deviation, count * square(deviation)); }
+  // Shares a sum of squares between the two grid points around its deviation.
+  void spread(double deviation, double mass);
   double rounding() const;
 
   double total_ = 0;

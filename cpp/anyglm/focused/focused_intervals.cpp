@@ -125,8 +125,10 @@ FocusedIntervals::View& FocusedIntervals::look() {
   mle.move_to(joint_.fit().point.theta);
   joint_.likelihood().catch_up(mle);
   Enclosure enclosure = enclose_joint_set(evidence(), mle, level);
-  View view{rows_.size(), std::move(mle), level, std::move(enclosure),
-            std::vector<std::optional<Ends>>(bets_.size())};
+  const bool foretold =
+      rows_foretell_noise(rows_, joint_.family(), mle.theta, joint_.fit().least_loss.lower);
+  View view{rows_.size(),         std::move(mle), level,
+            std::move(enclosure), foretold,       std::vector<std::optional<Ends>>(bets_.size())};
   return view_.emplace(std::move(view));
 }
 
@@ -140,17 +142,9 @@ bool FocusedIntervals::is_empty() {
   return joint_.fit().least_loss.lower > joint_.fit().point.loss + joint_.squared_radius();
 }
 
-bool FocusedIntervals::is_frequency_table() {
+const Vector& FocusedIntervals::mle() {
   settle();
-  return anyglm::is_frequency_table(rows_, joint_.fit().least_loss.lower);
-}
-
-bool FocusedIntervals::looks_sorted() {
-  if (order_checked_at_ == rows_.size()) return looks_sorted_;
-  settle();
-  looks_sorted_ = anyglm::looks_sorted(rows_, joint_.family(), joint_.fit().point.theta);
-  order_checked_at_ = rows_.size();
-  return looks_sorted_;
+  return joint_.fit().point.theta;
 }
 
 const std::vector<double>& FocusedIntervals::weights(Index which) {
@@ -191,7 +185,7 @@ FocusedIntervals::Ends FocusedIntervals::ends(Index which) {
   const double centre = estimate(which);
   const Bracket allowed = total(which);
   std::optional<QuadraticModel> model;
-  if (bet.largest_weight() > 0) model.emplace(known, view.enclosure, bet);
+  if (bet.largest_weight() > 0 && !view.foretold) model.emplace(known, view.enclosure, bet);
 
   bool inexact = false;
   const auto end = [&](double sign) {
@@ -211,9 +205,13 @@ FocusedIntervals::Ends FocusedIntervals::ends(Index which) {
     inexact |= is_joint && !joint.converged;
     return std::pair(sign * position + 0.0, is_joint && joint.on_boundary);
   };
-  const auto lower = end(-1), upper = end(1);
+  auto lower = end(-1), upper = end(1);
+  // A bet that rules out the estimate itself has been misled too.
+  const bool misled = view.foretold || (model && ((lower.first >= centre && !lower.second) ||
+                                                  (upper.first <= centre && !upper.second)));
+  if (misled && model) model.reset(), lower = end(-1), upper = end(1);
   return view.ends[which].emplace(
-      Ends{centre, lower.first, upper.first, lower.second, upper.second, inexact});
+      Ends{centre, lower.first, upper.first, lower.second, upper.second, inexact, misled});
 }
 
 // The bet's log p-value against the parameters beyond `value` that the joint set holds at this
@@ -243,7 +241,7 @@ double FocusedIntervals::p_value(Index which, double value, Alternative alternat
   const ContrastBet& bet = bets_[which];
   double p = std::min(1.0, joint_.p_value(view(bet.contrast()), value, alternative) / joint_share_);
 
-  if (bet.largest_weight() > 0 && p > 0) {
+  if (bet.largest_weight() > 0 && !interval.without_bet && p > 0) {
     // A smaller delta means a larger joint set and a weaker bet. The best is where the two meet,
     // which the secant method seeks from where the joint set reaches past the value.
     Bracket meeting{kLeastLogPValue, std::log(p)};

@@ -18,6 +18,7 @@ class FocusedIntervals {
     double estimate, lower, upper;
     bool lower_on_boundary, upper_on_boundary;  // the space sets that end
     bool inexact;                               // an end is the joint set's, and short of tolerance
+    bool without_bet;  // the rows' order could mislead the bet, so both ends are the joint set's
   };
 
   FocusedIntervals(SetSettings settings, std::optional<double> prior_scale,
@@ -37,9 +38,10 @@ class FocusedIntervals {
   Ends ends(Index which);
   double p_value(Index which, double value, Alternative alternative);
 
-  // The signs of row_order.hpp.
-  bool is_frequency_table();
-  bool looks_sorted();
+  // What the checks of the model read.
+  const RowLog& rows() const { return rows_; }
+  const Vector& mle();
+  bool mle_on_boundary() { return joint_.space().on_boundary(view(mle())); }
 
   // The weights v_s, and the bound on A(theta*) that the bet on them gives.
   const std::vector<double>& weights(Index which);
@@ -55,6 +57,7 @@ class FocusedIntervals {
     Expansion<kAnyDim> mle;
     double level;
     Enclosure enclosure;
+    bool foretold;  // see row_order.hpp
     std::vector<std::optional<Ends>> ends;
   };
   class Side;
@@ -76,8 +79,6 @@ class FocusedIntervals {
   Index weighed_ = 0;
   double leverage_ = 0;  // of the rows since the guide was fitted
   std::optional<View> view_;
-  Index order_checked_at_ = 0;  // rows
-  bool looks_sorted_ = false;
   ObjectLock lock_;
 };
 

@@ -1,14 +1,13 @@
-// Signs that earlier rows foretell a row's noise, which voids a bet. They only raise warnings.
+// A bet's weights come from the earlier rows, so those must not foretell a row's noise. The joint
+// set does not rest on the order, and its interval is given in place of the bet's if they do.
 #pragma once
 
 #include "anyglm/focused/row_log.hpp"
 
 namespace anyglm {
 
-// For Bernoulli rows: whether each holds successes alone or failures alone, far beyond chance.
-bool is_frequency_table(const RowLog& rows, double least_loss);
-
-// Whether neighbours' scores agree far beyond chance. Under the model they are uncorrelated.
-bool looks_sorted(const RowLog& rows, const Family& family, const Vector& mle);
+// Whether the rows seem to be sorted or grouped by their response. `least_loss` is that of the MLE.
+bool rows_foretell_noise(const RowLog& rows, const Family& family, const Vector& mle,
+                         double least_loss);
 
 }  // namespace anyglm

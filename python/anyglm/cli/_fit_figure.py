@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -21,20 +20,10 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_FORMATS = (".png", ".pdf", ".svg")
 _MOST_PANELS = 9
 _LONGEST_LABEL = 60
 _COLOUR = "#0072B2"
 _PLAIN_TEXT = {"text.parse_math": False, "text.usetex": False}
-
-
-def check_destination(path: str) -> None:
-    """Fail before the fit rather than after it."""
-    require("matplotlib", "plot")
-    if Path(path).suffix.lower() not in _FORMATS:
-        raise ValueError(f"the plot's name must end in .png, .pdf or .svg, got {path!r}")
-    if not Path(path).parent.is_dir():
-        raise ValueError(f"the folder of the plot {path!r} does not exist")
 
 
 def save_figure(

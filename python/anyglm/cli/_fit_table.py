@@ -44,14 +44,14 @@ def read(args: argparse.Namespace, formula: Formula) -> tuple[pd.DataFrame, dict
         drop_missing=args.drop_missing,
     )
     levels = {
-        name: sorted(set(frame[name].tolist()))
+        name: sorted(frame[name].unique().tolist())
         for name in frame.columns
         if name in labels or (name not in identifiers and frame[name].dtype.kind not in "biuf")
     }
     for column, text in args.reference:
         levels[column].sort(key=value(column, text, levels).__ne__)
     for column, each in levels.items():
-        if slip := _look_alikes(frame[column], each):
+        if slip := look_alikes(frame[column], each):
             if column not in declared:
                 raise ValueError(f"{slip}; spell them alike, or write C(column) if they differ")
             warnings.warn(f"{slip}; they count as two levels", stacklevel=1)
@@ -91,7 +91,7 @@ def _number(word: str) -> float | None:
     return None if digits is None else float(digits)
 
 
-def _look_alikes(cells: pd.Series[Any], levels: list[Level]) -> str | None:
+def look_alikes(cells: pd.Series[Any], levels: list[Level]) -> str | None:
     """Both "control" and "Control" are more likely a slip than two groups."""
     spellings: dict[str, Level] = {}
     for level in levels:

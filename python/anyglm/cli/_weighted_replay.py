@@ -52,14 +52,15 @@ def report(
     rewards, chances = checked_log(log[args.reward], log[propensity], bounds)
 
     def value(target: Any) -> dict[str, Any]:
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always", GuaranteeWarning)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", GuaranteeWarning)
             found = policy_value(rewards, chances, target, args.delta, bounds=bounds)
-        notices.extend(str(each.message) for each in caught)
+        notices.extend(found.warnings)
         ends = (end if math.isfinite(end) else None for end in found)
         return {
             "matched": int(np.count_nonzero(target)),
             **dict(zip(("reward", "lower", "upper"), ends, strict=True)),
+            "doubts": found.doubts,
         }
 
     logged = value(chances)
@@ -80,7 +81,7 @@ def report(
 
 
 def table(found: dict[str, Any]) -> str:
-    def row(name: str, matched: int, **figures: float | None) -> list[str]:
+    def row(name: str, matched: int, doubts: object, **figures: float | None) -> list[str]:
         cells = ("-" if value is None else f"{value:.4g}" for value in figures.values())
         return [name, f"{matched:,}", *cells]
 

@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import argparse
-import json
-import math
-import sys
+import re
 import warnings
 from typing import TYPE_CHECKING, Any
 
 from anyglm._base.messages import quote, quote_all
-from anyglm.cli import _fit_table, _running
+from anyglm._base.text import counted
+from anyglm.cli import _fit_table, _running, _verdicts
 from anyglm.cli._flags import add_reading_arguments, open_table
 from anyglm.inference.experiments import Experiment, ExperimentSummary
 from anyglm.inference.regression.levels import Level
-from anyglm.tables.cells import clean
+from anyglm.tables.cells import clean, fold
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,12 +35,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     columns.add_argument("--trials", metavar="COLUMN", help="the units behind each total")
     columns.add_argument("--block", metavar="COLUMN", help="such as the day (default: one block)")
     columns.add_argument(
-        "--covariates", nargs="+", default=[], metavar="COLUMN", help="known before assignment"
+        "--covariates",
+        nargs="+",
+        default=[],
+        metavar="COLUMN",
+        help="known before assignment; write 'C(zip)' if a column's numbers are labels",
     )
 
     design = parser.add_argument_group("design")
     design.add_argument("--control", required=True, metavar="ARM", help="the arm to compare with")
-    design.add_argument("--arms", nargs="+", metavar="ARM", help="default: those in the file")
+    design.add_argument(
+        "--arms", nargs="+", metavar="ARM", help="the arms to compare (default: all in the file)"
+    )
+    design.add_argument(
+        "--split",
+        nargs="+",
+        type=_verdicts.assignment,
+        metavar="ARM=SHARE",
+        help="the planned shares; there is no verdict while the counts depart from them",
+    )
     design.add_argument(
         "--bounds",
         nargs=2,
@@ -52,61 +64,90 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     design.add_argument("--delta", type=float, default=0.05, help="chance of error (default 0.05)")
 
-    report = parser.add_argument_group("report")
-    report.add_argument("--json", action="store_true", help="print one JSON object")
-    report.add_argument("--plot", metavar="PATH", help="draw the paths to a PNG, PDF or SVG")
+    _verdicts.add_report_arguments(parser.add_argument_group("report"))
     add_reading_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     if args.plot is not None:
         _running.check_picture(args.plot)
-    with warnings.catch_warnings(record=True) as caught:
-        for category in (UserWarning, UnicodeWarning):
-            warnings.simplefilter("always", category)
-        frame, levels = _read(args)
-    arms = levels[args.arm]
-    if args.arms is not None:
-        spelt = {str(level): level for level in arms}
-        arms = [spelt.get(clean(text), text) for text in args.arms]
-    elif len(arms) < 2:
-        raise ValueError(f"column {quote(args.arm)} has only {quote_all(arms)}; name all --arms")
-    test = Experiment(
-        args.response,
-        arm=args.arm,
-        control=_fit_table.value(args.arm, args.control, {args.arm: arms}),
-        arms=arms,
-        delta=args.delta,
-        bounds=args.bounds,
-        covariates=args.covariates,
-        levels={name: levels[name] for name in args.covariates if name in levels},
-    )
-    summary = test.update(frame, trials=args.trials, block=args.block).summary()
-    if args.plot is not None:
-        _save_plot(test, args.plot)
-    notices = [str(each.message) for each in caught] + [_ONE_LOOK] * (args.block is None)
-    if args.json:
-        print(json.dumps(_report(test, summary) | {"warnings": notices}, indent=2, allow_nan=False))
-    else:
-        print(summary)
-    for notice in notices:
-        print(f"anyglm: warning: {notice}", file=sys.stderr)
+    marked = [re.fullmatch(r"C\((.+)\)", name) for name in args.covariates]
+    covariates = [
+        mark[1] if mark else name for mark, name in zip(marked, args.covariates, strict=True)
+    ]
+    with _verdicts.collected_notices() as notices:
+        frame, levels = _read(args, covariates, [mark[1] for mark in marked if mark])
+        frame, arms = _chosen_arms(frame, args, levels.pop(args.arm))
+        test = Experiment(
+            args.response,
+            arm=args.arm,
+            control=_fit_table.value(args.arm, args.control, {args.arm: arms}),
+            arms=arms,
+            delta=args.delta,
+            bounds=args.bounds,
+            covariates=covariates,
+            levels=levels,
+            split=args.split and _planned(args, arms),
+            dismiss=args.dismiss,
+        )
+        summary = test.update(frame, trials=args.trials, block=args.block).summary()
+        if args.plot is not None:
+            _save_plot(test, args.plot)
+    notices += [_ONE_LOOK] * (args.block is None)
+    _verdicts.print_report(args.json, [summary], _report(test, summary), notices)
     return 0
 
 
-def _read(args: argparse.Namespace) -> tuple[pd.DataFrame, dict[str, list[Level]]]:
-    """The columns in use, and the levels of the arm and of each covariate that holds text."""
+def _read(
+    args: argparse.Namespace, covariates: list[str], declared: list[str]
+) -> tuple[pd.DataFrame, dict[str, list[Level]]]:
+    """The columns in use, and the levels of the arm and of each categorical covariate."""
     frame = open_table(args.file, args, args.sheet).read(
-        [args.response, args.arm, *[args.block] * (args.block is not None), *args.covariates],
+        [args.response, args.arm, *[args.block] * (args.block is not None), *covariates],
         numbers=[name for name in (args.response, args.trials) if name is not None],
-        labels=[args.arm],
+        labels=[args.arm, *declared],
         drop_missing=args.drop_missing,
     )
-    texts = [name for name in args.covariates if frame[name].dtype.kind not in "biuf"]
-    levels = {name: sorted(set(frame[name].tolist())) for name in [args.arm, *texts]}
-    if slip := _fit_table._look_alikes(frame[args.arm], levels[args.arm]):
+    texts = [
+        name for name in covariates if name in declared or frame[name].dtype.kind not in "biuf"
+    ]
+    levels = {name: sorted(frame[name].unique().tolist()) for name in [args.arm, *texts]}
+    if slip := _fit_table.look_alikes(frame[args.arm], levels[args.arm]):
         raise ValueError(f"{slip}; spell them alike")
     return frame, levels
+
+
+def _chosen_arms(
+    frame: pd.DataFrame, args: argparse.Namespace, found: list[Level]
+) -> tuple[pd.DataFrame, list[Level]]:
+    """The rows of the arms to compare, and those arms."""
+    if args.arms is None:
+        if len(found) < 2:
+            raise ValueError(
+                f"column {quote(args.arm)} has only {quote_all(found)}; name all --arms"
+            )
+        return frame, found
+    spelt = {fold(str(level)): level for level in found}
+    arms = [spelt.get(fold(clean(text)), text) for text in args.arms]
+    if not (others := [level for level in found if level not in arms]):
+        return frame, arms
+    if absent := [arm for arm in arms if arm not in found]:  # more likely misspelt than late
+        raise ValueError(
+            f"--arms names {quote_all(absent)}, which column {quote(args.arm)} lacks; "
+            f"it has {quote_all(found)}"
+        )
+    kept = frame[args.arm].isin(arms)
+    left_out = counted(int((~kept).sum()), "row")
+    warnings.warn(f"left out {left_out} of other arms: {quote_all(others)}", stacklevel=1)
+    return frame[kept], arms
+
+
+def _planned(args: argparse.Namespace, arms: list[Level]) -> dict[Level, float]:
+    try:
+        shares = {name: float(share.removesuffix("%")) for name, share in args.split}
+    except ValueError:
+        raise ValueError("--split takes a number for each arm, as in A=0.5 B=0.5") from None
+    return {_fit_table.value(args.arm, name, {args.arm: arms}): x for name, x in shares.items()}
 
 
 def _save_plot(test: Experiment, path: str) -> None:
@@ -118,18 +159,12 @@ def _save_plot(test: Experiment, path: str) -> None:
 
 
 def _report(test: Experiment, summary: ExperimentSummary) -> dict[str, Any]:
-    def finite(value: Any) -> Any:
-        return None if isinstance(value, float) and not math.isfinite(value) else value
-
     return {
         "control": test.control,
         "delta": test.delta,
         "bounds": test.bounds,
         "n": test.n,
         "blocks": len(test.blocks),
-        "arms": {
-            str(arm): {name: finite(value) for name, value in row.items()}
-            for arm, row in summary.table.to_dict("index").items()
-        },
+        "arms": summary.table.to_dict("index"),
         "notes": summary.notes,
     }

@@ -4,18 +4,13 @@ from __future__ import annotations
 
 import argparse
 import dataclasses
-import json
-import math
-import sys
-import warnings
 from typing import Any
 
-from anyglm._base.errors import GuaranteeWarning
 from anyglm._base.messages import quote, quote_all
-from anyglm.cli import _fit_figure, _fit_table
+from anyglm.cli import _fit_figure, _fit_table, _running, _verdicts
 from anyglm.cli._flags import add_family_arguments, add_reading_arguments, chosen_family
 from anyglm.families.canonical import Gaussian
-from anyglm.inference.regression import AnytimeGLM, Contrast, Summary, wording
+from anyglm.inference.regression import AnytimeGLM, Contrast, Summary
 from anyglm.inference.regression.analysis import METHODS, Method
 from anyglm.inference.regression.formula import Formula
 from anyglm.inference.regression.levels import Level
@@ -54,7 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--reference",
         action="append",
         default=[],
-        type=_assignment,
+        type=_verdicts.assignment,
         metavar="COLUMN=LEVEL",
         help="the level that the others are compared with (default: the first in sorted order)",
     )
@@ -78,12 +73,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--at",
         action="append",
         default=[],
-        type=_assignment,
+        type=_verdicts.assignment,
         metavar="COLUMN=VALUE",
         help="the value of a column that the contrasts interact with",
     )
-    report.add_argument("--json", action="store_true", help="print one JSON object")
-    report.add_argument("--plot", metavar="PATH", help="draw the intervals to a PNG, PDF or SVG")
+    _verdicts.add_report_arguments(report)
     add_reading_arguments(parser)
 
 
@@ -94,12 +88,9 @@ def run(args: argparse.Namespace) -> int:
     _check_columns(args, formula)
     method: Method = args.method or ("exact" if args.cluster is None else "asymptotic")
     if args.plot is not None:
-        _fit_figure.check_destination(args.plot)
+        _running.check_picture(args.plot)
 
-    with warnings.catch_warnings(record=True) as caught:
-        for category in (UserWarning, UnicodeWarning):
-            warnings.simplefilter("always", category)
-        warnings.simplefilter("ignore", GuaranteeWarning)  # the summary carries these
+    with _verdicts.collected_notices() as notices:
         frame, levels = _fit_table.read(args, formula)
         model = AnytimeGLM(
             args.formula,
@@ -109,6 +100,7 @@ def run(args: argparse.Namespace) -> int:
             levels=levels,
             prior_scale=args.prior_scale,
             effect_size=args.effect_size,
+            dismiss=args.dismiss + ["unchecked variance"] * (args.sigma is not None),
         )
         model.update(frame, trials=args.trials, exposure=args.exposure, cluster=args.cluster)
         pairs = _pairs(args, levels)
@@ -119,24 +111,10 @@ def run(args: argparse.Namespace) -> int:
         summary = model.summary(method)
         contrasts = [model.contrast(*pair, at=at, method=method) for pair in pairs]
 
-    notices = list(dict.fromkeys(str(warning.message) for warning in caught))
-    notices += dict.fromkeys(note for each in contrasts for note in each.notes)
-    if args.json:
-        notices += summary.warnings
-        report = _report(model, args.family, summary, contrasts) | {"warnings": notices}
-        print(json.dumps(report, indent=2, allow_nan=False))
-    else:
-        print("\n\n".join(map(str, [summary, *contrasts])))
-    for notice in notices:
-        print(f"anyglm: warning: {wording.plain(notice)}", file=sys.stderr)
+    notices += [note for each in contrasts for note in each.notes]
+    report = _report(model, args.family, summary, contrasts)
+    _verdicts.print_report(args.json, [summary, *contrasts], report, notices)
     return 0
-
-
-def _assignment(text: str) -> tuple[str, str]:
-    column, equals, value = text.partition("=")
-    if not equals:
-        raise argparse.ArgumentTypeError(f"expected COLUMN=VALUE, got {text!r}")
-    return column, value
 
 
 def _check_columns(args: argparse.Namespace, formula: Formula) -> None:
@@ -163,12 +141,6 @@ def _pairs(args: argparse.Namespace, levels: dict[str, list[Level]]) -> list[_Pa
 def _report(
     model: AnytimeGLM, family: str, summary: Summary, contrasts: list[Contrast]
 ) -> dict[str, Any]:
-    def without_nan(fields: dict[Any, Any]) -> dict[str, Any]:
-        return {
-            name: None if isinstance(value, float) and not math.isfinite(value) else value
-            for name, value in fields.items()
-        }
-
     parameter = model.family._facts.parameter
     return {
         "formula": model.formula,
@@ -181,9 +153,8 @@ def _report(
         "rests_on": summary.rests_on,
         "n": model.n,
         "levels": model.levels,
-        "terms": {term: without_nan(row) for term, row in summary.table.to_dict("index").items()},
+        "terms": summary.table.to_dict("index"),
         "contrasts": [
-            without_nan(dataclasses.asdict(each)) | {"significant": each.significant}
-            for each in contrasts
+            dataclasses.asdict(each) | {"significant": each.significant} for each in contrasts
         ],
     }

@@ -1,22 +1,20 @@
 """An exact interval for one effect, which does not pay for the other coefficients."""
 
-import warnings
+import math
+from collections.abc import Iterable
 from typing import Literal
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from anyglm import _core
 from anyglm._base.arguments import FloatArray, as_float, expect, frozen_copy
-from anyglm._base.errors import GuaranteeWarning
 from anyglm._base.wrapper import Learner
 from anyglm.families.canonical import Family
-from anyglm.inference.row_order import fault_of_order
+from anyglm.inference.doubts import Doubt, Judge, doubt
+from anyglm.inference.effect import Effect, judged_effect
+from anyglm.inference.residuals import Residuals
 from anyglm.spaces import Space
-
-_CONTRADICTED = (
-    "The bet rules out the estimate itself, so the focused interval is not guaranteed. The rows "
-    "are not in their order of arrival, or the model is wrong, or the space is too small."
-)
 
 
 class FocusedInterval(Learner[_core.FocusedIntervals]):
@@ -33,6 +31,7 @@ class FocusedInterval(Learner[_core.FocusedIntervals]):
         contrast: the combination of coefficients, shape (d,).
         delta: the chance of ever losing its true value.
         prior_scale: as for `MixtureSet`.
+        dismiss: the names of doubts that you have ruled out, as for `AnytimeGLM`.
 
     >>> import anyglm as ag, numpy as np
     >>> rng = np.random.default_rng(0)
@@ -50,9 +49,17 @@ class FocusedInterval(Learner[_core.FocusedIntervals]):
         contrast: ArrayLike,
         delta: float = 0.05,
         prior_scale: float | None = None,
+        *,
+        dismiss: Iterable[str] | None = None,
     ) -> None:
+        dismissed = None if dismiss is None else Judge(dismiss).dismissed
         self._configure(
-            family=family, space=space, contrast=contrast, delta=delta, prior_scale=prior_scale
+            family=family,
+            space=space,
+            contrast=contrast,
+            delta=delta,
+            prior_scale=prior_scale,
+            dismiss=dismissed,
         )
         self._column_order.remember(contrast)
 
@@ -113,7 +120,7 @@ class FocusedInterval(Learner[_core.FocusedIntervals]):
 
         `exposure` is each row's trials or exposure, and r the total over it. If any row is invalid,
         none is added. Keep the order of time: rows sorted by arm make a wide interval, and rows
-        sorted or grouped by their response an invalid one.
+        that are sorted or grouped by their response get that of a `MixtureSet`.
         """
         self._column_order.update(self._native.update, X, r, exposure)
 
@@ -123,7 +130,13 @@ class FocusedInterval(Learner[_core.FocusedIntervals]):
         Raises:
             EmptySetError: the data reject every parameter in the space.
         """
-        return self._checked_ends()
+        return self._judged(0.0)[:2]
+
+    def effect(self) -> Effect:
+        """The interval and the p-value against 0, with the verdict and any doubts about it."""
+        lower, upper, doubts = self._judged(0.0)
+        p_value = self._native.p_value(0, 0.0, "two-sided")
+        return judged_effect(self.estimate, lower, upper, p_value, doubts)
 
     def p_value(
         self,
@@ -136,15 +149,21 @@ class FocusedInterval(Learner[_core.FocusedIntervals]):
         of at most `value`, and "less" that of at least `value`.
         """
         found = self._native.p_value(0, as_float("value", value), str(alternative))
-        self._checked_ends()
+        self._judged(value)
         return found
 
-    def _checked_ends(self) -> tuple[float, float]:
-        estimate, lower, upper, lower_by_space, upper_by_space, _ = self._native.ends(0)
-        if text := fault_of_order(self._native, self.family):
-            warnings.warn(text, GuaranteeWarning, stacklevel=3)
-        elif (lower >= estimate and not lower_by_space) or (
-            upper <= estimate and not upper_by_space
-        ):
-            warnings.warn(_CONTRADICTED, GuaranteeWarning, stacklevel=3)
-        return lower, upper
+    def _judged(self, null: float) -> tuple[float, float, list[Doubt]]:
+        """The ends, and the doubts that stand."""
+        _, lower, upper, *_ = self._native.ends(0)
+        (response, exposure, z, along), on_boundary = self._native.fitted_rows(self.contrast)
+        rows = Residuals(self.family, response, exposure, self.space.dim, lambda: z)
+        # Rows make two groups if the contrast takes two values on them, as a treatment's does.
+        second = along == along.max(initial=-math.inf)
+        second &= bool((second | (along == along.min(initial=math.inf))).all())
+        doubts = doubt("boundary", on_boundary) + rows.doubts([(second.astype(np.float64), ())])
+        if rows.facts.has_units and not doubts:
+            ratio = max(rows.overdispersion(second), rows.overdispersion(~second))
+            doubts += doubt("unequal variances", ratio > 0, ratio=ratio)
+        finding = not lower <= null <= upper
+        doubts += rows.unchecked() if finding and rows.variance_unchecked else []
+        return lower, upper, Judge(self._settings.get("dismiss") or ()).weigh(doubts, finding)

@@ -1,7 +1,6 @@
 """The value of one policy, from the log of another that recorded its propensities."""
 
 import math
-import warnings
 from typing import NamedTuple
 
 import numpy as np
@@ -9,24 +8,29 @@ from numpy.typing import ArrayLike
 
 from anyglm import _core
 from anyglm._base.arguments import FloatArray, as_bounds, as_float
-from anyglm._base.errors import GuaranteeWarning
 from anyglm._base.logs import log_column, refuse_first
+from anyglm.inference.doubts import Judge, doubt
+from anyglm.inference.effect import Doubted
 
 _LEAST_PROPENSITY = 1e-30
 
 
-class PolicyValue(NamedTuple):
+class _PolicyValue(NamedTuple):
+    estimate: float
+    lower: float
+    upper: float
+
+
+class PolicyValue(Doubted, _PolicyValue):
     """A policy's mean reward and its anytime interval, from `policy_value`.
+
+    It unpacks as `estimate`, `lower` and `upper`, and has an `Effect`'s `doubts` and `warnings`.
 
     >>> import anyglm as ag
     >>> estimate, lower, upper = ag.policy_value([1, 0], [0.5, 0.5], [0.5, 0.5])
     >>> estimate, lower, upper
     (0.5, 0.0, 1.0)
     """
-
-    estimate: float
-    lower: float
-    upper: float
 
 
 def policy_value(
@@ -52,7 +56,7 @@ def policy_value(
 
     Returns:
         The importance-weighted mean, moved into the interval if it is outside, and the ends. All
-        are NaN, with a warning, if the log contradicts its own propensities.
+        are NaN, with a doubt, if the log contradicts its own propensities.
 
     >>> import anyglm as ag
     >>> rng = np.random.default_rng(0)
@@ -67,20 +71,15 @@ def policy_value(
     wanted = log_column("target", target, ("rewards", len(earned)))
     refuse_first(
         (wanted < 0) | (wanted > 1),
-        lambda row: f"the target's probability is {wanted[row]:g}, which is not between 0 and 1",
+        lambda row: f"the target's probability is {wanted[row]:.16g}, which is not between 0 and 1",
     )
     value = PolicyValue(
         *_core.policy_value(earned, chances, wanted, *limits, as_float("delta", delta))
     )
     if value.lower <= value.upper:
         return value
-    warnings.warn(
-        f"No value fits this log: target / logged averages {np.mean(wanted / chances):.3g}, and "
-        "should average 1. Each must be its policy's probability of the action that was taken.",
-        GuaranteeWarning,
-        stacklevel=2,
-    )
-    return PolicyValue(math.nan, math.nan, math.nan)
+    doubts = Judge().weigh(doubt("propensities", mean=np.mean(wanted / chances)), finding=True)
+    return PolicyValue(math.nan, math.nan, math.nan)._with(doubts)
 
 
 def checked_log(
@@ -92,12 +91,12 @@ def checked_log(
     low, high = bounds
     refuse_first(
         (earned < low) | (earned > high),
-        lambda row: f"the reward is {earned[row]:g}, outside bounds ({low:g}, {high:g})",
+        lambda row: f"the reward is {earned[row]:.16g}, outside bounds ({low:g}, {high:g})",
     )
     refuse_first(
         (chances < _LEAST_PROPENSITY) | (chances > 1),
         lambda row: (
-            f"the propensity is {chances[row]:g}, but an action that was taken had a chance "
+            f"the propensity is {chances[row]:.16g}, but an action that was taken had a chance "
             f"from {_LEAST_PROPENSITY:g} to 1"
         ),
     )

@@ -1,6 +1,7 @@
 """Randomised experiments, without a model."""
 
+from anyglm.inference.effect import Effect
 from anyglm.inference.experiments.experiment import Experiment
-from anyglm.inference.experiments.results import Effect, ExperimentSummary
+from anyglm.inference.experiments.results import ExperimentSummary
 
 __all__ = ["Effect", "Experiment", "ExperimentSummary"]

@@ -14,8 +14,10 @@ from anyglm._base.interrupts import uninterrupted
 from anyglm._base.locks import new_lock
 from anyglm._base.messages import quote, quote_all
 from anyglm._base.text import counted
+from anyglm.inference.doubts import Doubt, Judge, doubt, kinds, texts, verdict
+from anyglm.inference.effect import Effect, judged_effect
 from anyglm.inference.experiments.blocks import Label, read_blocks
-from anyglm.inference.experiments.results import Effect, ExperimentSummary
+from anyglm.inference.experiments.results import ExperimentSummary
 from anyglm.inference.experiments.rows import read_covariates, read_responses
 from anyglm.inference.regression import wording
 from anyglm.inference.regression.columns import Columns, Table
@@ -29,7 +31,11 @@ if TYPE_CHECKING:
 Scale: TypeAlias = Literal["difference", "lift"]
 
 _COLUMNS_OF_LOOK = {"difference": slice(1, 5), "lift": slice(5, 9)}  # after the count of units
-_BLOCKS_TO_SUSPECT_TOTALS = 5  # steady traffic rises so by chance in 1 test of 120
+_ONE_RESPONSE = (
+    "If a row is one user's many trials, give one response for each user, or use cluster= in an "
+    "AnytimeGLM. If rows are days or segments, name that column as the block or as a covariate."
+)
+_NAME_BLOCKS = "Name a column of periods, such as the day, as the block."
 
 
 class Experiment:
@@ -50,6 +56,9 @@ class Experiment:
         covariates: Columns that were known before assignment. Predictions from them, fitted to
             earlier blocks, narrow the difference.
         levels: The levels of each categorical covariate.
+        split: Each arm's planned share of the units, if it is fixed. There is then no verdict
+            while the counts depart from it, as they do when one arm's units get lost.
+        dismiss: The names of doubts that you have ruled out, such as "running totals".
 
     >>> import anyglm as ag
     >>> test = ag.Experiment("clicks", arm="variant", control="A", arms=["A", "B"])
@@ -70,6 +79,8 @@ class Experiment:
         bounds: tuple[float, float] = (0, 1),
         covariates: Iterable[str] | None = None,
         levels: Mapping[str, Iterable[Level]] | None = None,
+        split: Mapping[Level, float] | None = None,
+        dismiss: Iterable[str] = (),
     ) -> None:
         if isinstance(covariates, str):
             raise TypeError(f"covariates takes a list of columns, such as [{covariates!r}]")
@@ -81,8 +92,16 @@ class Experiment:
         if unused := [name for name in self._levels if name not in self._covariates]:
             raise ValueError(f"levels names {quote(unused[0])}, which is not among the covariates")
         self._delta, self._bounds = as_float("delta", delta), as_bounds(bounds)
-        width = sum(len(self._levels.get(name, [name])) for name in self._covariates)
-        self._native = _core.Experiment(len(self._arms), width, *self._bounds, self._delta)
+        self._split = [] if split is None else _planned_shares(split, self._arms)
+        self._native = _core.Experiment(
+            len(self._arms),
+            [len(self._levels.get(name, ())) for name in self._covariates],
+            *self._bounds,
+            self._delta,
+            np.array(self._split) / sum(self._split),
+        )
+        self._judge = Judge(dismiss)
+        self._grouped = False  # whether some row has held several units
         self._labels: list[Label | None] = []
         self._seen: set[str] = set()
         self._lock = new_lock(self)
@@ -109,7 +128,7 @@ class Experiment:
 
     @property
     def n(self) -> int:
-        """The units so far, in the blocks that had the control and a treatment."""
+        """The units so far, including those that wait for another arm."""
         return int(self._native.tallies()[:, 0].sum())
 
     @property
@@ -124,7 +143,8 @@ class Experiment:
     ) -> Experiment:
         """Add whole new blocks, never running totals, and return the experiment.
 
-        A fault adds none of them. A block without the control and a treatment adds nothing.
+        A fault adds none of them. If a block lacks the control or a treatment, its units wait for
+        that arm, so rows may also come one at a time.
 
         Args:
             frame: A DataFrame or a dict of columns, with a row for each unit or group of units.
@@ -145,7 +165,8 @@ class Experiment:
             labels[:], block_of_row = read_blocks(columns, block)
         order = np.argsort(block_of_row, kind="stable")
         ends = np.bincount(block_of_row).cumsum().tolist()
-        rows = arms[order], totals[order], units[order], covariates[order]
+        grouped = bool((units > 1).any())
+        rows = arms[order], totals[order], units[order], covariates[order], grouped
         with self._lock:
             seen = [label is not None and str(label) in self._seen for label in labels]
             columns.refuse(
@@ -156,7 +177,8 @@ class Experiment:
                 ),
             )
             with uninterrupted() as change:
-                change.first(self._native.update, *rows, ends)
+                change.first(self._native.update, *rows, ends, block is not None)
+                self._grouped |= grouped
                 self._remember(labels)
         return self
 
@@ -165,25 +187,27 @@ class Experiment:
 
         If that varies, it is the average over blocks, each weighted by n_A n_B / (n_A + n_B).
         """
-        return _effect(self._latest(arm)[self._columns_of("difference")])
+        return self._effect(arm, "difference")
 
     def lift(self, arm: Level) -> Effect:
         """The arm's mean over the control's, less 1. It assumes one ratio for all blocks."""
-        return _effect(self._latest(arm)[self._columns_of("lift")])
+        return self._effect(arm, "lift")
 
     def path(self, arm: Level, effect: Scale = "difference") -> pd.DataFrame:
         """The "difference" or the "lift" as it stood after each block.
 
         The columns are `block`, `n` (units of the arm and the control so far), `estimate`, `lower`,
-        `upper` and `p_value`.
+        `upper` and `p_value`. The doubts about the latest are in `attrs["doubts"]`.
         """
         fields = self._columns_of(effect)
         with self._lock:
             looks, blocks = self._native.looks(self._position(arm), 1), self.blocks
+            doubts = self._effect(arm, effect).doubts
         table: pd.DataFrame = require("pandas", "data").DataFrame(
             {"block": blocks, "n": [int(units) for units in looks[:, 0]]}
             | dict(zip(Effect._fields, looks[:, fields].T, strict=False))
         )
+        table.attrs["doubts"] = doubts
         return table
 
     def plot(
@@ -201,19 +225,18 @@ class Experiment:
         with self._lock:
             units, totals = self._native.tallies().T
             looks = np.array([self._latest(arm) for arm in self._arms[1:]])
-            blocks, idle = self._native.blocks(), self._native.idle_blocks()
-            sizes = np.diff(self._native.looks(1, 0)[:, 0])
+            effects, doubts = self._judged(self._arms[1:], "difference")
+            blocks, notes = self._native.blocks(), self._notes(effects, doubts)
         looks = np.vstack([np.full(looks.shape[1], np.nan), looks])
         with np.errstate(invalid="ignore"):
             columns = {"units": units, "mean": totals / units}
         for effect, fields in _COLUMNS_OF_LOOK.items():
             names = effect, f"{effect}_lower", f"{effect}_upper"
             columns |= zip(names, looks[:, fields].T, strict=False)
-        differences = [_effect(look[_COLUMNS_OF_LOOK["difference"]]) for look in looks]
         pandas = require("pandas", "data")
         table = pandas.DataFrame(columns, index=pandas.Index(self._arms, name="arm")).assign(
-            p_value=[each.p_value for each in differences],
-            significant=[each.significant for each in differences],
+            p_value=[np.nan, *(each.p_value for each in effects)],
+            significant=[False, *(each.significant for each in effects)],
         )
         heading = (
             f"{self._response} by {self._arm}: {counted(int(units.sum()), 'unit')} in "
@@ -221,7 +244,7 @@ class Experiment:
             f"{wording.confidence(self._delta)} anytime intervals against {self.control}"
             + ", for all arms at once" * (len(self._arms) > 2),
         )
-        return ExperimentSummary(heading, table, self._notes(differences, sizes, idle))
+        return ExperimentSummary(heading, table, notes, kinds(doubts), texts(doubts))
 
     def __repr__(self) -> str:
         return (
@@ -241,14 +264,18 @@ class Experiment:
                     "bounds": self._bounds,
                     "covariates": list(self._covariates),
                     "levels": dict(self._levels),
+                    "split": list(zip(self._arms, self._split, strict=False)) or None,
+                    "dismiss": list(self._judge.dismissed),
                 },
                 "labels": list(self._labels),
+                "grouped": self._grouped,
                 "learned": self._native.state(),
             }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         Experiment.__init__(self, **state["settings"])
         self._native.restore(state["learned"])
+        self._grouped = bool(state["grouped"])
         self._remember(list(state["labels"]))
         if len(self._labels) != self._native.blocks():
             raise ValueError("the saved labels and blocks of this Experiment do not agree")
@@ -281,28 +308,94 @@ class Experiment:
             )
         return _COLUMNS_OF_LOOK[effect]
 
-    def _notes(self, differences: list[Effect], sizes: FloatArray, idle: int) -> tuple[str, ...]:
-        """`sizes` has each block's units, of the control and the first treatment."""
+    def _effect(self, arm: Level, effect: Scale) -> Effect:
+        with self._lock:
+            return self._judged([arm], effect)[0][0]
+
+    def _judged(self, arms: list[Level], effect: Scale) -> tuple[list[Effect], list[Doubt]]:
+        """Each arm's effect, and all the doubts that stand against any."""
+        effects, standing = [], []
+        for arm in arms:
+            estimate, lower, upper, p_value = self._latest(arm)[self._columns_of(effect)].tolist()
+            ratio, rates, repeats, shift, mismatch = self._native.signs(self._position(arm))
+            limit = "independent units can"
+            doubts = doubt("rate", rates) + doubt("running totals", repeats)
+            doubts += doubt("changing split", shift, remedy=_NAME_BLOCKS)
+            if not doubts:  # each of those also makes rows vary too much
+                doubts += doubt(
+                    "overdispersion", ratio > 0, ratio=ratio, limit=limit, remedy=_ONE_RESPONSE
+                )
+            if mismatch:
+                counts = [f"{units:,.0f}" for units in self._native.tallies()[:12, 0]]
+                doubts += doubt("split mismatch", counts=" against ".join(counts))
+            doubts = self._judge.weigh(doubts, lower > 0 or upper < 0)
+            effects.append(judged_effect(estimate, lower, upper, p_value, doubts))
+            standing += doubts
+        return effects, standing
+
+    def _notes(self, effects: list[Effect], doubts: list[Doubt]) -> tuple[str, ...]:
+        control, pairs = self.control, list(zip(self._arms[1:], effects, strict=True))
         notes = [
-            f"{arm} is {'above' if each.lower > 0 else 'below'} {self.control}; you may stop."
-            for arm, each in zip(self._arms, differences, strict=True)
+            verdict((), f"{arm} is {'above' if each.lower > 0 else 'below'} {control}")
+            for arm, each in pairs
             if each.significant
-        ] or ["Undecided so far."]
-        if idle:
-            notes.append(f"{counted(idle, 'block')} lacked the control or every treatment.")
-        if self._covariates and len(sizes) - idle < 2:
+        ]
+        notes += [verdict(kinds(doubts), None), *texts(doubts)] if doubts or not notes else []
+        units, totals = self._native.tallies().T
+        for position, (arm, each) in enumerate(pairs, 1):
+            waiting, left_out = self._native.unused(position)
+            if waiting:
+                notes.append(
+                    f"For {arm} against {control}, the latest {counted(int(waiting), 'unit')} "
+                    "will count once the other arm has some."
+                )
+            if left_out:
+                notes.append(
+                    f"{arm} is compared without {counted(int(left_out), 'unit')} from periods that "
+                    f"lacked it or {control}."
+                )
+            with np.errstate(invalid="ignore"):
+                pooled = totals[position] / units[position] - totals[0] / units[0]
+            least = (each.upper - each.lower) / (20 if pooled * each.estimate < 0 else 4)
+            if abs(pooled - each.estimate) > least:
+                notes.append(
+                    f"The means of {arm} and {control} differ by {wording.number(pooled)}, but "
+                    "they pool all blocks, whose split and baseline may differ. The difference "
+                    "compares the arms within each block"
+                    + ", and corrects for the covariates" * bool(self._covariates)
+                    + ", so rely on it."
+                )
+        if self._covariates and self._native.blocks() < 2:
             notes.append("The covariates help only from the second block on.")
-        if len(sizes) >= _BLOCKS_TO_SUSPECT_TOTALS and (np.diff(sizes) > 0).all():
+        if self._grouped and (numbers := [x for x in self._covariates if x not in self._levels]):
             notes.append(
-                "Every block is larger than the one before. If the rows are running totals, these "
-                "intervals are far too narrow: give each block's own counts."
+                f"Rows of several units are not adjusted for {quote_all(numbers)}, since a number "
+                "may be a mean over them. Declare levels for a covariate that they all share."
             )
         return tuple(notes)
 
 
-def _effect(fields: FloatArray) -> Effect:
-    estimate, lower, upper, p_value = fields.tolist()
-    return Effect(estimate, lower, upper, p_value, lower > 0 or upper < 0)
+def _planned_shares(split: Mapping[Level, float], arms: list[Level]) -> list[float]:
+    """In the order of the arms. They may be fractions, percentages or ratios."""
+    try:
+        given = dict(split)
+    except (TypeError, ValueError):
+        raise TypeError(
+            "split must map each arm to its share, as in {'A': 0.5, 'B': 0.5}"
+        ) from None
+    order = positions(given, arms)
+    if sorted(order) != list(range(len(arms))):
+        raise ValueError(
+            f"split names {quote_all(list(given))}, but the arms are {quote_all(arms)}"
+        )
+    shares = [
+        as_float("split", share) for _, share in sorted(zip(order, given.values(), strict=True))
+    ]
+    if not all(0 < share < np.inf for share in shares):
+        raise ValueError(f"split must give every arm a positive share, got {quote_all(shares)}")
+    if max(shares) < 1 and abs(sum(shares) - 1) > 0.02:
+        raise ValueError(f"the shares of split sum to {sum(shares):g}; fractions must sum to 1")
+    return shares
 
 
 def _check_roles(names: list[str]) -> None:

@@ -6,38 +6,13 @@ import html
 import math
 import textwrap
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from anyglm._base.text import align, printable
 from anyglm.inference.regression import wording
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_NOTE_WIDTH = 88
-
-
-class Effect(NamedTuple):
-    """A difference or a lift, from an `Experiment`.
-
-    Attributes:
-        estimate: NaN until a block has had both arms.
-        lower, upper: The anytime interval.
-        p_value: The anytime p-value against no effect, already multiplied by the number of
-            treatments.
-        significant: Whether the interval excludes 0. You may stop as soon as it does.
-
-    >>> import anyglm as ag
-    >>> test = ag.Experiment("clicks", arm="variant", control="A", arms=["A", "B"])
-    >>> test.difference("B")
-    Effect(estimate=nan, lower=-1.0, upper=1.0, p_value=1.0, significant=False)
-    """
-
-    estimate: float
-    lower: float
-    upper: float
-    p_value: float
-    significant: bool
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -50,6 +25,8 @@ class ExperimentSummary:
             and `lift` with their `_lower` and `_upper` ends, and the difference's `p_value` and
             `significant`.
         notes: The verdicts, and what was left out.
+        doubts, warnings: The names of the signs that the guarantee may not hold for some arm, and
+            the cause and remedy of each.
 
     >>> import anyglm as ag
     >>> test = ag.Experiment("clicks", arm="variant", control="A", arms=["A", "B"])
@@ -61,9 +38,11 @@ class ExperimentSummary:
     heading: tuple[str, ...]
     table: pd.DataFrame
     notes: tuple[str, ...]
+    doubts: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
-        notes = [textwrap.fill(printable(note), _NOTE_WIDTH) for note in self.notes]
+        notes = [textwrap.fill(printable(note), wording.LINE_WIDTH) for note in self.notes]
         return "\n".join(
             [*map(printable, self.heading), "", align(self._rows(), gap=2), "", *notes]
         )

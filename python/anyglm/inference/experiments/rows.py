@@ -1,15 +1,12 @@
 """An experiment's responses and covariates, checked by row."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from anyglm._base.arguments import FloatArray
-from anyglm._base.errors import GuaranteeWarning
 from anyglm._base.messages import quote
 from anyglm.inference.regression.columns import Columns, Level
-from anyglm.inference.regression.slips import are_mostly_fractions
 
 _MOST_UNITS = 2.0**53  # whole numbers are exact up to here
 _LARGEST_COVARIATE = 1e30
@@ -42,24 +39,17 @@ def read_responses(
         )
 
     columns.refuse((totals < units * (low - slack)) | (totals > units * (high + slack)), cause)
-    if high >= 1 and are_mostly_fractions(totals, units):
-        warnings.warn(
-            f"the response {quote(response)} looks like a rate, but beside {quote(trials)} it must "
-            "be the total over them: multiply the two",
-            GuaranteeWarning,
-            stacklevel=3,
-        )
     return totals, units
 
 
 def read_covariates(
     columns: Columns, names: Sequence[str], levels: Mapping[str, Sequence[Level]]
 ) -> FloatArray:
-    """One column for each number, and one indicator for each declared level."""
+    """A column for each: its number, or its level's position."""
 
     def coded(name: str) -> FloatArray:
         if name in levels:
-            return np.eye(len(levels[name]))[columns.codes(name, levels[name])]
+            return columns.codes(name, levels[name])[:, None].astype(np.float64)
         values = columns.numbers(name)
         columns.refuse(
             np.abs(values) > _LARGEST_COVARIATE,

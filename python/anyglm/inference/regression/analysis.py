@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from functools import cached_property
 from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 
 from anyglm._base.arguments import FloatArray
+from anyglm.inference.doubts import Doubt
 from anyglm.inference.regression.asymptotic import Asymptotic
-from anyglm.inference.regression.doubts import Doubt, doubts_of_order, find_doubts
+from anyglm.inference.regression.checks import find_doubts, looks_like_labels
+from anyglm.inference.regression.design import Design
 from anyglm.inference.regression.exact import Exact
 from anyglm.inference.regression.fitted import Fitted
 from anyglm.inference.regression.focused import Focused
 from anyglm.inference.regression.intervals import Alternative as Alternative
 from anyglm.inference.regression.intervals import Inference
 from anyglm.inference.regression.intervals import Intervals as Intervals
-from anyglm.inference.regression.slips import looks_like_labels
 
 # A new method is an `Inference`, named in these two.
 Method: TypeAlias = Literal["exact", "asymptotic", "focused"]
@@ -27,10 +27,8 @@ METHODS: dict[str, type[Inference]] = {"exact": Exact, "asymptotic": Asymptotic,
 class Analysis:
     """A view of a set and of the rows in it, good until the set is next updated."""
 
-    def __init__(self, fitted: Fitted, slopes: Mapping[str, int]) -> None:
-        """`slopes` gives the position of each term that is a numeric column by itself."""
-        self.fitted = fitted
-        self._slopes = slopes
+    def __init__(self, fitted: Fitted, design: Design) -> None:
+        self.fitted, self._design = fitted, design
         self._methods: dict[str, Inference] = {}
 
     def intervals(self, vectors: FloatArray, method: Method) -> Intervals:
@@ -49,21 +47,28 @@ class Analysis:
             raise ValueError(f"value must be finite, got {value}")
         return self._method(method).p_values(vectors, value, alternative)
 
-    @property
-    def doubts(self) -> list[Doubt]:
-        """Each sign in these rows that the guarantee of a method in use may not hold."""
-        of_order = doubts_of_order(self.fitted) if "focused" in self._methods else ()
-        return [*self._doubts, *of_order]
+    def unchecked(self, vectors: FloatArray, null: FloatArray) -> list[Doubt]:
+        """Against findings that rest on the family's variance, unless the measured one agrees."""
+        if not len(vectors):
+            return []
+        measured = self.intervals(vectors, "asymptotic")
+        agrees = measured.excludes(null) & measured.approximate & ~measured.variance_assumed
+        return [] if agrees.all() else self.fitted.unchecked()
 
     @cached_property
-    def _doubts(self) -> list[Doubt]:
-        return list(find_doubts(self.fitted, self.numbered))
+    def doubts(self) -> list[Doubt]:
+        """Each sign in these rows that the guarantee of some method may not hold."""
+        return find_doubts(self.fitted, self._design, self.numbered)
 
     @cached_property
     def numbered(self) -> dict[str, int]:
-        """Those of the slopes whose column holds only a few whole numbers."""
-        features = self.fitted.rows.features
-        return {name: at for name, at in self._slopes.items() if looks_like_labels(features[:, at])}
+        """The position of each term that is a numeric column of only a few whole numbers."""
+        bare = {factor.text: factor.column for factor in self._design.formula.factors}
+        return {
+            column: at
+            for at, name in enumerate(self._design.names)
+            if (column := bare.get(name)) and looks_like_labels(self.fitted.rows.features[:, at])
+        }
 
     def _method(self, name: Method) -> Inference:
         if name not in list(METHODS):

@@ -23,6 +23,7 @@ from anyglm.inference.regression.sandwich import Errors, Sandwich
 
 MIN_EVENTS = 20  # ten in each of two arms
 _FEW_FREEDOM = 50  # below this, counts may agree by chance, so the family's variance is a floor
+_POOLED_SLACK = 1.2  # the pooled variance counts only where it is clearly the larger
 _NORMAL_FREEDOM = 500  # from here on, Student's widening is about 1% or less, and is left out
 
 
@@ -60,6 +61,7 @@ class _Plan(NamedTuple):
 
     measured: Mixture  # from the residuals
     assumed: Mixture  # from the family's variance
+    pooled: Mixture  # from all rows' residuals, where a group's own may have missed rare values
 
     @property
     def applies(self) -> Flags:
@@ -78,9 +80,9 @@ class Asymptotic:
     def intervals(self, vectors: FloatArray) -> Intervals:
         plan, delta = self._plan(vectors), self._fitted.set.delta
         found = Intervals.blank(vectors @ self._fitted.mle)
-        radius = np.fmax(plan.measured.half_width(delta), plan.assumed.half_width(delta))
+        radius = np.fmax.reduce([mixture.half_width(delta) for mixture in plan])
         radius[~plan.applies] = np.inf
-        reach = self._fitted.bound * np.linalg.norm(vectors, axis=1)
+        reach = self._fitted.set.space.radius * np.linalg.norm(vectors, axis=1)
         found.lower[:] = np.maximum(found.estimate - radius, -reach)
         found.upper[:] = np.minimum(found.estimate + radius, reach)
         found.lower_set_by_bound[:] = (found.lower == -reach) & (reach > 0)
@@ -99,7 +101,7 @@ class Asymptotic:
         shift = vectors @ self._fitted.mle - value
         signed = {"two-sided": np.abs(shift), "greater": shift, "less": -shift}[alternative]
         distance = np.maximum(signed, 0.0)
-        p_values = np.fmax(plan.measured.p_value(distance), plan.assumed.p_value(distance))
+        p_values: FloatArray = np.fmax.reduce([mixture.p_value(distance) for mixture in plan])
         rest = ~plan.applies
         p_values[rest] = (
             1.0 if self._exact is None else self._exact.p_values(vectors[rest], value, alternative)
@@ -130,6 +132,11 @@ class Asymptotic:
             mixture(errors.variance, errors.freedom, enough),
             mixture(
                 errors.modelled, np.full(len(vectors), np.inf), enough & (unmeasured | floored)
+            ),
+            mixture(
+                errors.pooled,
+                errors.freedom,
+                enough & (errors.pooled > _POOLED_SLACK * errors.variance),
             ),
         )
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from anyglm.inference.doubts import verdict
 from anyglm.inference.regression import wording
 
 
@@ -21,9 +22,8 @@ class Contrast:
         lower_set_by_bound, upper_set_by_bound: Whether the model's `bound` limits that end.
         approximate: Whether the asymptotic method gave this result.
         ratio_name: What `ratio` is, such as "odds ratio"; None for a family that has none.
-        doubts: Which of "empty", "boundary", "overdispersion", "unequal variances", "rate",
-            "nonlinear", "drift" and "order" put this result in doubt. A `GuaranteeWarning`
-            explains each.
+        doubts, warnings: The names of the signs that put this result in doubt, and the cause and
+            remedy of each.
         scale: What `estimate`, the ends and `value` are, such as "log odds ratio".
         rests_on: An assumption about the variance that the rows are too few to check, or None.
         inexact: Whether the solver fell short of its tolerance. The interval is still valid.
@@ -60,6 +60,7 @@ class Contrast:
     degrees_of_freedom: float | None = None
     notes: tuple[str, ...] = ()
     method: str = ""
+    warnings: tuple[str, ...] = ()
 
     @property
     def significant(self) -> bool:
@@ -88,7 +89,7 @@ class Contrast:
         lines += [f"  {sentence}" for sentence in self._verdict()]
         remarks = [wording.BOUND_LEGEND] * (self.lower_set_by_bound or self.upper_set_by_bound)
         remarks += [f"This is {wording.INEXACT_NOTE}"] * self.inexact
-        for remark in [*remarks, *map(wording.plain, self.notes)]:
+        for remark in [*remarks, *map(wording.plain, self.warnings + self.notes)]:
             lines.append(textwrap.indent(textwrap.fill(remark, wording.LINE_WIDTH), "  "))
         return "\n".join(lines)
 
@@ -100,13 +101,11 @@ class Contrast:
     def _verdict(self) -> list[str]:
         if math.isnan(self.p_value):
             return ["No answer: the confidence set is empty."]
-        if self.doubts:
-            return [f"No verdict: the guarantee is in doubt ({', '.join(self.doubts)})."]
         side = "above" if self.estimate > self.value else "below"
-        finding = f"{self.scale} is {side} {self.value:g}; you may stop."
-        if self.rests_on is None:
-            return [f"The {finding}" if self.significant else "Undecided so far."]
+        finding = f"{self.scale} is {side} {self.value:g}"
+        if self.rests_on is None or self.doubts:
+            return [verdict(self.doubts, f"The {finding}" if self.significant else None)]
         return [
             f"This rests on {self.rests_on}, which the rows are too few to check.",
-            f"If that is right, the {finding}" if self.significant else "Undecided so far.",
+            verdict((), f"If that is right, the {finding}" if self.significant else None),
         ]

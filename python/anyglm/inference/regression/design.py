@@ -58,6 +58,10 @@ class Design:
         dim = len(self.names)
         return dim >= _SPARSE_FROM_DIM and len(self._groups) <= _SPARSE_UP_TO_SHARE * dim
 
+    def main_effects(self) -> list[list[int]]:
+        """The positions of the features of each term that has one factor."""
+        return [positions for factors, positions in self._groups.items() if len(factors) == 1]
+
     def rows(self, columns: Columns) -> FloatArray | SparseRows:
         """As `matrix`, but sparse if factors leave most of each row zero."""
         if not self.is_sparse:

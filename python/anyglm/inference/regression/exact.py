@@ -5,7 +5,6 @@ from typing import ClassVar
 import numpy as np
 
 from anyglm._base.arguments import FloatArray
-from anyglm.inference.regression.dispersion import can_check_variance
 from anyglm.inference.regression.fitted import Fitted
 from anyglm.inference.regression.intervals import Alternative, Intervals
 
@@ -31,7 +30,7 @@ class Exact:
         found = Intervals.blank(vectors @ self._fitted.mle)
         if self._set.is_empty:
             return found
-        found.variance_assumed[:] = not can_check_variance(self._fitted)
+        found.variance_assumed[:] = self._fitted.variance_unchecked
         sides = (
             (-1.0, found.lower, found.lower_set_by_bound),
             (1.0, found.upper, found.upper_set_by_bound),

@@ -54,7 +54,9 @@ _DATA_DEPENDENT = {
 }
 _HINTS = {
     "C": "C() takes one column and stands alone; give its levels, the reference first, in `levels`",
-    "offset": "an offset log(t) is given as the exposure column t",
+    "offset": "for Poisson, give an offset log(t) as the exposure column t. With the negative "
+    "binomial or gamma the two are different models: exposure t sums t independent units, so it "
+    "shrinks the relative variance too. There, write log(t) as a term",
 }
 _DEEPEST = 100
 

@@ -7,7 +7,6 @@ import numpy as np
 
 from anyglm import _core
 from anyglm._base.arguments import FloatArray
-from anyglm.inference.regression.dispersion import can_check_variance
 from anyglm.inference.regression.exact import NEEDS_INDEPENDENCE
 from anyglm.inference.regression.fitted import Fitted
 from anyglm.inference.regression.intervals import Alternative, Intervals
@@ -43,7 +42,7 @@ class Focused:
                 found.upper_set_by_bound[index],
                 found.inexact[index],
             ) = bets.ends(which)
-        found.variance_assumed[~np.isnan(found.lower)] = not can_check_variance(self._fitted)
+        found.variance_assumed[~np.isnan(found.lower)] = self._fitted.variance_unchecked
         return found
 
     def p_values(self, vectors: FloatArray, value: float, alternative: Alternative) -> FloatArray:

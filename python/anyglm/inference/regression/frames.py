@@ -9,6 +9,7 @@ import numpy as np
 
 from anyglm._base.extras import require
 from anyglm.families.canonical import Family
+from anyglm.inference.doubts import Doubt, kinds
 from anyglm.inference.regression import wording
 from anyglm.inference.regression.analysis import METHODS, Method
 from anyglm.inference.regression.intervals import Intervals
@@ -21,7 +22,12 @@ _ASYMPTOTIC_ONLY = ("standard_error", "degrees_of_freedom")
 
 
 def interval_frame(
-    parts: Sequence[Intervals], family: Family, method: Method, details: bool, index: Any = None
+    parts: Sequence[Intervals],
+    doubts: Sequence[Doubt],
+    family: Family,
+    method: Method,
+    details: bool = False,
+    index: Any = None,
 ) -> pd.DataFrame:
     """The parts, one below the other, on the linear scale."""
     columns = {
@@ -30,7 +36,7 @@ def interval_frame(
     hidden = () if method == "asymptotic" else _ASYMPTOTIC_ONLY
     shown = {name: columns[name] for name in (columns if details else ENDS) if name not in hidden}
     table: pd.DataFrame = require("pandas", "data").DataFrame(shown, index=index)
-    table.attrs["scale"] = family._facts.scale
+    table.attrs = {"scale": family._facts.scale, "doubts": kinds(doubts)}
 
     # pandas prints this in the corner. An exact result mentions only a declared parameter.
     remarks = [] if method == "exact" else [METHODS[method].label]

@@ -35,6 +35,9 @@ class Intervals:
         low, high, approximate, inexact, assumed = np.zeros((5, len(estimate)), dtype=bool)
         return cls(estimate, lower, upper, low, high, approximate, inexact, assumed, error, freedom)
 
+    def excludes(self, value: float | FloatArray) -> Flags:
+        return (self.lower > value) | (self.upper < value)
+
     def columns(self) -> dict[str, NDArray[Any]]:
         return dict(vars(self))
 

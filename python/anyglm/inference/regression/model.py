@@ -5,32 +5,31 @@ from __future__ import annotations
 import copy
 import math
 import operator
-import warnings
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from anyglm._base.arguments import FloatArray, as_float
-from anyglm._base.errors import GuaranteeWarning
 from anyglm._base.extras import require
 from anyglm._base.interrupts import uninterrupted
 from anyglm._base.locks import new_lock
 from anyglm._base.messages import quote, quote_all
 from anyglm._base.text import counted
 from anyglm.families.canonical import Family
+from anyglm.inference.doubts import Doubt, Judge, doubt, kinds, texts
 from anyglm.inference.regression import wording
 from anyglm.inference.regression.analysis import METHODS, Alternative, Analysis, Method
+from anyglm.inference.regression.checks import as_levels, refuted_kinds, touches
 from anyglm.inference.regression.columns import Columns, Level, Table
 from anyglm.inference.regression.comparison import Side, compare
 from anyglm.inference.regression.contrast import Contrast
 from anyglm.inference.regression.design import Design
-from anyglm.inference.regression.doubts import Doubt, as_categories, drift, refuted_kinds
 from anyglm.inference.regression.exact import NEEDS_INDEPENDENCE
 from anyglm.inference.regression.fitted import Bets, Fitted
 from anyglm.inference.regression.formula import Formula
 from anyglm.inference.regression.frames import ENDS, interval_frame
+from anyglm.inference.regression.intervals import Intervals
 from anyglm.inference.regression.rows import Rows, join, read_rows
 from anyglm.inference.regression.summary import Summary
 from anyglm.sets.parametric import MixtureSet
@@ -59,6 +58,7 @@ class AnytimeGLM:
             is in units of sigma.
         effect_size: The size of effect that the asymptotic method is tuned for. By default it is
             tuned for each contrast in a way that does not depend on units.
+        dismiss: The names of doubts that you have ruled out, such as "unchecked variance".
 
     Example:
         >>> import anyglm as ag
@@ -82,6 +82,7 @@ class AnytimeGLM:
         levels: Mapping[str, Iterable[Level]] | None = None,
         prior_scale: float | None = None,
         effect_size: float | None = None,
+        dismiss: Iterable[str] = (),
     ) -> None:
         self._design = Design(Formula(formula), {} if levels is None else levels)
         self._family = family
@@ -93,7 +94,7 @@ class AnytimeGLM:
         self._batches = [Rows(np.empty((0, len(self.terms))), np.empty(0), np.empty(0))]
         self._analysis: Analysis | None = None
         self._bets: Bets = {}
-        self._warned: list[str] = []
+        self._judge = Judge(dismiss)
         self._refuted: list[str] = []  # "exact" and "approximate", once a path of that kind fails
         self._lock = new_lock(self)
 
@@ -137,7 +138,7 @@ class AnytimeGLM:
         """A copy of the set as it is now, with coordinates in the order of `terms`."""
         with self._lock:
             if self._clustered:
-                warnings.warn(NEEDS_INDEPENDENCE, GuaranteeWarning, stacklevel=2)
+                raise ValueError(NEEDS_INDEPENDENCE)
             return copy.deepcopy(self._set)
 
     def update(
@@ -193,8 +194,7 @@ class AnytimeGLM:
             details: Add `p_value` and the flags of a `Contrast`; for the asymptotic method, also
                 `standard_error` and `degrees_of_freedom`.
         """
-        with self._lock, self._look() as analysis:
-            return self._term_table(analysis, method, details)
+        return self._term_table(method, details)[0]
 
     def ratios(self, method: Method = "exact") -> pd.DataFrame:
         """`conf_int` as ratios of odds (Bernoulli), or of rates or means (a log link).
@@ -204,8 +204,9 @@ class AnytimeGLM:
         ratio_name = self._family._facts.ratio
         if ratio_name is None:
             raise ValueError(wording.NO_RATIOS)
-        with self._lock, self._look() as analysis, np.errstate(over="ignore"):
-            table = self._term_table(analysis, method, details=False).apply(np.exp)
+        table = self.conf_int(method)
+        with np.errstate(over="ignore"):
+            table[ENDS] = np.exp(table[ENDS])
         table.attrs["scale"] = ratio_name
         return table
 
@@ -230,16 +231,13 @@ class AnytimeGLM:
             alternative: "two-sided", "greater" or "less".
         """
         label, vector = compare(self._design, first, second, at)
-        with self._lock, self._look() as analysis:
+        with self._lock:
+            analysis = self._current()
             p_value = analysis.p_values(vector[None], method, value, alternative).item()
-            intervals = analysis.intervals(vector[None], method)
-            found = {name: array.item() for name, array in intervals.columns().items()}
-            doubts = [
-                each
-                for each in self._doubts(analysis)
-                if each.touches(vector, method, found["approximate"])
-            ]
+            intervals, doubts = self._ask(vector[None], method, value)
             slopes = [name for name, position in analysis.numbered.items() if vector[position]]
+        found = {name: array.item() for name, array in intervals.columns().items()}
+        doubts = [each for each in doubts if touches(each, vector, found["approximate"])]
         if math.isnan(found["standard_error"]):  # NaN would make equal results unequal
             found["standard_error"] = found["degrees_of_freedom"] = None
         fell_back = method == "asymptotic" and not found["approximate"]
@@ -250,12 +248,13 @@ class AnytimeGLM:
             alternative=alternative,
             delta=self._delta,
             ratio_name=self._family._facts.ratio,
-            doubts=tuple(dict.fromkeys(each.kind for each in doubts)),
+            doubts=kinds(doubts),
+            warnings=texts(doubts),
             scale=wording.contrast_scale(self._family),
             rests_on=wording.assumption(self._family) if found.pop("variance_assumed") else None,
             notes=tuple(
                 f"Column {quote(name)} is read as a number, so this comes from one slope through "
-                f"all its values. {as_categories(name)}"
+                f"all its values. {as_levels(name)}"
                 for name in slopes
             ),
             method=METHODS["exact" if fell_back else method].label,
@@ -279,9 +278,8 @@ class AnytimeGLM:
             raise ValueError(f"scale must be 'mean' or 'linear', got {scale!r}")
         columns = Columns(frame)
         distinct, positions = self._design.distinct_rows(columns)
-        with self._lock, self._look() as analysis:
-            intervals = analysis.intervals(distinct, method)
-        table = interval_frame([intervals], self._family, method, details)
+        intervals, doubts = self._ask(distinct, method)
+        table = interval_frame([intervals], doubts, self._family, method, details)
         if scale == "mean":
             table.attrs["scale"] = "mean"
         for name in ENDS if scale == "mean" else ():
@@ -322,19 +320,20 @@ class AnytimeGLM:
                 replay.update(new.features, new.response, exposure=new.exposure)
             analysis = self._analyse(replay, rows.between(0, stop), bets)
             ends.append(analysis.intervals(vector[None], method))
-        table = interval_frame(ends, self._family, method, details=False)
+        with self._lock:
+            self._refuted = sorted({*self._refuted, *refuted_kinds(ends)})
+            doubts = self._judge.weigh(self._doubts(), finding=False)
+        table = interval_frame(ends, doubts, self._family, method)
         table.insert(0, "n", counts)
         if second is not None:
             table.attrs["scale"] = wording.contrast_scale(self._family)
-        with self._lock, self._look():
-            self._refuted = sorted({*self._refuted, *refuted_kinds(ends)})
         return table
 
     def summary(self, method: Method = "exact") -> Summary:
         """A table to print or to show in a notebook. It marks each end that `bound` has set."""
-        with self._lock, self._look() as analysis:
-            table = self._term_table(analysis, method, details=True)
-            facts, clusters = self._family._facts, analysis.fitted.rows.clusters()
+        with self._lock:
+            table, doubts = self._term_table(method, details=True)
+            facts, clusters = self._family._facts, self._rows().clusters()
             size = counted(self.n, "row")
             if clusters is not None:
                 size += f" in {counted(len(clusters.starts), 'cluster')}"
@@ -344,9 +343,10 @@ class AnytimeGLM:
                 f"{wording.confidence(self._delta)} anytime intervals, {METHODS[method].label}; "
                 f"coefficients of the {facts.scale}",
             )
-            doubts = tuple(each.text for each in self._doubts(analysis))
         rests_on = wording.assumption(self._family) if table["variance_assumed"].any() else None
-        return Summary(heading, table, doubts, method, facts.ratio, facts.scale, rests_on)
+        return Summary(
+            heading, table, texts(doubts), method, facts.ratio, facts.scale, rests_on, kinds(doubts)
+        )
 
     def __repr__(self) -> str:
         return f"<AnytimeGLM {self.formula!r}, {self._family!r}, bound={self._bound:g}, n={self.n}>"
@@ -362,10 +362,11 @@ class AnytimeGLM:
                     "levels": self.levels,
                     "prior_scale": self._prior_scale,
                     "effect_size": self._effect_size,
+                    "dismiss": list(self._judge.dismissed),
                 },
                 "set": copy.deepcopy(self._set),  # it is written after the lock is released
                 "rows": self._rows().state(),
-                "warned": list(self._warned),
+                "warned": list(self._judge.warned),
                 "refuted": list(self._refuted),
             }
 
@@ -373,8 +374,8 @@ class AnytimeGLM:
         try:
             AnytimeGLM.__init__(self, state["formula"], state["family"], **state["options"])
             rows = Rows.from_state(state["rows"], self._design)
-            self._refuted = list(state.get("refuted", ()))
-            saved, self._warned = state["set"], list(state["warned"])
+            self._refuted = list(state["refuted"])
+            saved, self._judge.warned = state["set"], list(state["warned"])
         except (AttributeError, KeyError, TypeError) as error:
             raise ValueError(f"this is not the state of an AnytimeGLM: {error}") from None
         d = len(self.terms)
@@ -402,33 +403,42 @@ class AnytimeGLM:
         return self._batches[0]
 
     def _analyse(self, confidence_set: MixtureSet, rows: Rows, bets: Bets) -> Analysis:
-        bare = {factor.text: factor.column for factor in self._design.formula.factors}
-        slopes = {column: at for at, name in enumerate(self.terms) if (column := bare.get(name))}
-        return Analysis(Fitted(confidence_set, rows, self._bound, self._effect_size, bets), slopes)
+        return Analysis(Fitted(confidence_set, rows, self._effect_size, bets), self._design)
 
-    def _doubts(self, analysis: Analysis) -> list[Doubt]:
-        return analysis.doubts + [drift(kind) for kind in self._refuted]
-
-    @contextmanager
-    def _look(self) -> Iterator[Analysis]:
-        """One query, under the lock. Then it warns of doubts that the last did not have."""
+    def _current(self) -> Analysis:
         if self._analysis is None:
             self._analysis = self._analyse(self._set, self._rows(), self._bets)
-        yield self._analysis
-        doubts = self._doubts(self._analysis)
-        new = [each.text for each in doubts if each.key not in self._warned]
-        self._warned = [each.key for each in doubts]
-        if new:
-            warnings.warn(" ".join(new), GuaranteeWarning, stacklevel=4)
+        return self._analysis
 
-    def _term_table(self, analysis: Analysis, method: Method, details: bool) -> pd.DataFrame:
+    def _doubts(self) -> list[Doubt]:
+        refuted = [
+            each for kind in self._refuted for each in doubt("drift", only=kind, method=kind)
+        ]
+        return self._current().doubts + refuted
+
+    def _ask(
+        self, vectors: FloatArray, method: Method, null: float | FloatArray = math.nan
+    ) -> tuple[Intervals, list[Doubt]]:
+        """The intervals, and the doubts that stand. `null` is NaN where nothing is tested."""
+        with self._lock:
+            analysis = self._current()
+            found = analysis.intervals(vectors, method)
+            findings = found.excludes(null)
+            assumed = findings & found.variance_assumed
+            doubts = analysis.unchecked(
+                vectors[assumed], np.broadcast_to(null, len(vectors))[assumed]
+            )
+            return found, self._judge.weigh(self._doubts() + doubts, findings.any().item())
+
+    def _term_table(self, method: Method, details: bool) -> tuple[pd.DataFrame, list[Doubt]]:
         vectors = np.eye(len(self.terms))
         index = require("pandas", "data").Index(self.terms, name="term")
-        intervals = analysis.intervals(vectors, method)
-        table = interval_frame([intervals], self._family, method, details, index)
-        if details:
-            table["p_value"] = analysis.p_values(vectors, method, 0.0, "two-sided")
-        return table
+        with self._lock:
+            found, doubts = self._ask(vectors, method, np.where(index == "Intercept", np.nan, 0))
+            table = interval_frame([found], doubts, self._family, method, details, index)
+            if details:
+                table["p_value"] = self._current().p_values(vectors, method, 0.0, "two-sided")
+        return table, doubts
 
     def _mean(self, z: FloatArray) -> FloatArray:
         means, known = np.full(len(z), np.nan), ~np.isnan(z)

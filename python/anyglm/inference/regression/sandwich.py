@@ -23,6 +23,7 @@ _ROW_SLACK, _CLUSTER_SLACK = 0.01, 0.1
 _SATURATED = 1e-6  # a unit with less than this of 1 - h is fitted exactly
 _SMALL_LEVERAGE = 0.03
 _ROUNDING = 1e-11  # residuals below this share of the responses measure only the solver
+_RELIABLE_FREEDOM = 100  # for normal residuals; heavier tails need more, by their kurtosis
 _RANK_TOLERANCE = 1e-11
 _BLOCK_CELLS = 2**21
 
@@ -33,6 +34,7 @@ class Errors(NamedTuple):
     variance: FloatArray  # NaN if the rows say nothing of it
     freedom: FloatArray  # 0 if the contrast leans on a unit that has no residual
     modelled: FloatArray  # the variance under the family
+    pooled: FloatArray  # if all units shared one dispersion; NaN where `variance` is reliable
     events: FloatArray  # Lyapunov's ratio: k for the log rate of one group with k events
     units: FloatArray  # the same ratio, as a number of units
     step: FloatArray  # the contrast's value if groups differ by 1 in z: 1 for two arms
@@ -101,10 +103,27 @@ class Sandwich:
             variance * known,
             freedom,
             modelled * known,
+            self._pooled(influence, modelled, freedom),
             events,
             units,
             sizes @ self._information / 2,
         )
+
+    def _pooled(
+        self, influence: FloatArray, modelled: FloatArray, freedom: FloatArray
+    ) -> FloatArray:
+        """A small group in which nobody has bought shows no variance, so it borrows the others'."""
+        scores, information = self._fitted.scores, self._information
+        sums, sizes = self._by_unit(scores), self._by_unit(information)
+        squares = sums**2 / sizes
+        kurtosis = np.nanmean(squares**2) / np.nanmean(squares) ** 2
+        pooled = modelled * self._fitted.pearson
+        if self._clusters is not None:  # the part of the variance that a cluster's rows share
+            shared = (sums @ sums - scores @ scores) / (sizes @ sizes - information @ information)
+            shared = np.clip(np.nan_to_num(shared), 0, self._fitted.pearson / information.mean())
+            by_cluster = (self._by_unit(influence * information) ** 2).sum(axis=1)
+            pooled += shared * (by_cluster - modelled * information.mean())
+        return np.where(3 * freedom / kurtosis < _RELIABLE_FREEDOM, pooled, np.nan)
 
     def _variance(self, squares: FloatArray, inflation: FloatArray) -> FloatArray:
         textbook, slack = squares.sum(axis=1), _ROW_SLACK

@@ -24,7 +24,8 @@ class Summary:
     Attributes:
         heading: The lines that describe the model and the method.
         table: The DataFrame of `conf_int(method, details=True)`.
-        warnings: Each sign that the guarantee may not hold.
+        doubts, warnings: The names of the signs that the guarantee may not hold, and the cause and
+            remedy of each.
         scale: What the estimates and ends are, such as "log odds".
         rests_on: An assumption about the variance that the rows are too few to check, or None.
 
@@ -49,6 +50,7 @@ class Summary:
     ratio_name: str | None
     scale: str = "linear predictor"
     rests_on: str | None = None
+    doubts: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
         lines = [*map(wording.plain, self.heading), "", align(self._rows(), gap=2)]
