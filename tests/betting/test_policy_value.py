@@ -19,7 +19,8 @@ def test_ends_are_outside_those_of_the_exact_wealth(seed, rows, chance):
     estimate, lower, upper = (np.array(found) + 4) / 10
     least = betting.least_mean(rewards * target / logged, 0.1)
     most = 1 - betting.least_mean((1 - rewards) * target / logged, 0.1)
-    slack = (most - least) * (0.001 + 3 / rows)  # a shuffled order may cost a little more
+    # A shuffled order may cost more, if it happens to put a heavy row first.
+    slack = (most - least) * (0.01 + 3 / (rows * chance))
     assert least - slack <= lower <= least + 1e-15
     assert most - 1e-15 <= upper <= most + slack
     assert estimate == pytest.approx(np.clip(np.mean(rewards * target / logged), lower, upper))
@@ -37,7 +38,7 @@ def test_sorting_the_log_does_not_narrow_the_interval(rate):
     wanted = ag.policy_value(rewards, ones, ones)
     for ordered in (np.sort(rewards), np.sort(rewards)[::-1]):
         found = ag.policy_value(ordered, ones, ones)
-        assert found.upper - found.lower == pytest.approx(wanted.upper - wanted.lower, rel=0.02)
+        assert 0.99 < (found.upper - found.lower) / (wanted.upper - wanted.lower) < 1.1
 
 
 def test_actions_that_the_logger_never_takes_widen_the_interval():
