@@ -2,8 +2,7 @@
 // written in C. So it silently removes one that Polars or faulthandler has installed.
 #pragma once
 
-#include <csignal>
-
+#include "anyglm/common/platform.hpp"
 #include "bindings/gil.hpp"
 
 namespace anyglm::bindings {
@@ -11,20 +10,13 @@ namespace anyglm::bindings {
 // Puts back the process's handler of a signal, with its flags, at the end of a scope.
 class KeptHandler {
  public:
-#ifdef _WIN32
-  explicit KeptHandler(int number) : number_(number), handler_(PyOS_getsig(number)) {}
-  ~KeptHandler() { PyOS_setsig(number_, handler_); }
-  using Handler = PyOS_sighandler_t;
-#else
-  explicit KeptHandler(int number) : number_(number) { sigaction(number, nullptr, &handler_); }
-  ~KeptHandler() { sigaction(number_, &handler_, nullptr); }
-  using Handler = struct sigaction;
-#endif
+  explicit KeptHandler(int number) : number_(number), handler_(platform::handler_of(number)) {}
+  ~KeptHandler() { platform::set_handler(number_, handler_); }
   KeptHandler(const KeptHandler&) = delete;
 
  private:
   int number_;
-  Handler handler_;
+  platform::SignalHandler handler_;
 };
 
 // Changes the Python function alone. `set_handler` is `signal.signal`.

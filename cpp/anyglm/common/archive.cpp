@@ -38,12 +38,12 @@ void Archive::field(const std::string& name, double* values, Index size) {
   std::copy(copy.begin(), copy.end(), values);
 }
 
-void Archive::field(const std::string& name, long double& value) {
+void Archive::field(const std::string& name, Wide& value) {
   double parts[3] = {double(value)};
   parts[1] = double(value - parts[0]);
   parts[2] = double(value - parts[0] - parts[1]);
   field(name, parts, 3);
-  if (reading_) value = static_cast<long double>(parts[2]) + parts[1] + parts[0];
+  if (reading_) value = Wide(parts[2]) + parts[1] + parts[0];
 }
 
 void Archive::field(const std::string& name, Index& count) {

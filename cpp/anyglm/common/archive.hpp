@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "anyglm/common/types.hpp"
+#include "anyglm/common/wide.hpp"
 
 namespace anyglm {
 
@@ -26,7 +27,7 @@ class Archive {
   void field(const std::string& name, std::vector<double>& values);
   void field(const std::string& name, double* values, Index size);
   void field(const std::string& name, double& value) { field(name, &value, 1); }
-  void field(const std::string& name, long double& value);
+  void field(const std::string& name, Wide& value);
   void field(const std::string& name, Index& count);
   void field(const std::string& name, bool& flag);
   void field(const std::string& name, std::uint64_t& bits);

@@ -1,11 +1,10 @@
 #include "anyglm/common/object_lock.hpp"
 
-#include <pthread.h>
-
 #include <chrono>
 #include <stdexcept>
 
 #include "anyglm/common/interrupt.hpp"
+#include "anyglm/common/platform.hpp"
 
 namespace anyglm {
 namespace {
@@ -16,8 +15,7 @@ constexpr std::int64_t kWorkOfAWait = 1 << 30;  // enough that each poll is heed
 
 // Written only in a new child, which has one thread.
 std::uint64_t this_process = 0;
-[[maybe_unused]] const int fork_handler =
-    pthread_atfork(nullptr, nullptr, [] { this_process += kOneFork; });
+[[maybe_unused]] const int fork_handler = platform::after_fork([] { this_process += kOneFork; });
 
 }  // namespace
 

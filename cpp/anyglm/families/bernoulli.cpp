@@ -30,7 +30,7 @@ class LogisticTerm final : public Term {
 
   Wide saturated_loss(Wide w, Wide r) const override {
     const Wide rarer = std::min(r, w - r);
-    return entropy(rarer, w) - (w - rarer) * std::log1p(-rarer / w);
+    return entropy(rarer, w) - (w - rarer) * log1p(-rarer / w);
   }
 
   // The row is unchanged by z -> -z, r -> w - r, which keeps the summands small.
@@ -40,8 +40,8 @@ class LogisticTerm final : public Term {
     z *= sign;
     const Wide partition = w * softplus(z), least = saturated_loss(w, r);
     const Wide residual = w * sigmoid(z) - r;
-    return {partition - r * z - least, sign * residual,
-            partition + r * (1 + std::abs(z)) + std::abs(least), std::abs(residual) + 2 * r};
+    return {partition - r * z - least, sign * residual, partition + r * (1 + abs(z)) + abs(least),
+            abs(residual) + 2 * r};
   }
 
   double stiffness(TermRow row) const override {

@@ -28,7 +28,7 @@ class SquareTerm final : public Term {
 
   WideLoss wide_loss(Wide z, Wide w, Wide y, double dispersion) const override {
     const Wide residual = w * (z - y) / dispersion, loss = residual * (z - y) / 2;
-    return {loss, residual, loss, std::abs(residual) + kExactFitShare * w * std::abs(z)};
+    return {loss, residual, loss, abs(residual) + kExactFitShare * w * abs(z)};
   }
 
   double stiffness(TermRow row) const override { return row.w; }

@@ -33,16 +33,15 @@ class ExponentialTerm final : public Term {
   Wide saturated_loss(Wide w, Wide r) const override { return r + entropy(r, w); }
 
   WideLoss wide_loss(Wide z, Wide w, Wide r, double) const override {
-    const Wide exact_fit = kExactFitShare * w * std::abs(z);
+    const Wide exact_fit = kExactFitShare * w * abs(z);
     if (!(r > 0)) {
-      const Wide mean = w * std::exp(z);
+      const Wide mean = w * exp(z);
       return {mean, mean, mean, mean + exact_fit};
     }
     // The deviance, in which nothing large cancels.
-    const Wide best = std::log(r / w), growth = std::expm1(z - best), residual = r * growth;
+    const Wide best = log_ratio(r, w), growth = expm1(z - best), residual = r * growth;
     return {r * (growth - (z - best)), residual,
-            (std::abs(residual) + r * std::abs(z - best)) * (1 + std::abs(best)),
-            std::abs(residual) + exact_fit};
+            (abs(residual) + r * abs(z - best)) * (1 + abs(best)), abs(residual) + exact_fit};
   }
 
   double stiffness(TermRow row) const override { return 1 + row.r; }

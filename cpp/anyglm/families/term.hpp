@@ -4,6 +4,7 @@
 #pragma once
 
 #include "anyglm/common/types.hpp"
+#include "anyglm/common/wide.hpp"
 #include "anyglm/kernel/kernel.hpp"
 
 namespace anyglm {
@@ -15,8 +16,6 @@ struct TermRow {
 
 class Term {
  public:
-  using Wide = long double;
-
   struct WideLoss {
     Wide loss;           // less its saturated value
     Wide residual;       // the derivative in z

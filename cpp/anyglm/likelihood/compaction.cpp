@@ -7,6 +7,11 @@
 #include "anyglm/common/random.hpp"
 #include "anyglm/kernel/dispatch.hpp"
 
+template <>
+struct Eigen::NumTraits<anyglm::DoubleDouble> : GenericNumTraits<anyglm::DoubleDouble> {
+  enum { IsSigned = 1 };
+};
+
 namespace anyglm {
 namespace {
 
@@ -116,14 +121,14 @@ void triangularize(RowStore& rows, Index begin) {
   Eigen::Matrix<Real, Eigen::Dynamic, Eigen::Dynamic> table(size, dim + 1);
   Vector x(dim);
   for (Index i = 0; i < size; ++i) {
-    const Real root = std::sqrt(Real(rows.w(begin + i)));
+    const Real root = sqrt(Real(rows.w(begin + i)));
     for (Index j = 0; j < dim; ++j) table(i, j) = root * rows.at(begin + i, j);
     table(i, dim) = root * rows.r(begin + i);
   }
   for (Index k = 0; k <= dim; ++k) {  // Householder reflections
     auto column = table.col(k).tail(size - k);
-    const Real length = std::copysign(column.norm(), column[0]);
-    if (std::abs(length) > 1e-140) {
+    const Real length = std::signbit(double(column[0])) ? -column.norm() : column.norm();
+    if (abs(length) > 1e-140) {
       column[0] += length;
       for (Index j = k + 1; j <= dim; ++j) {
         auto other = table.col(j).tail(size - k);
@@ -141,6 +146,6 @@ void triangularize(RowStore& rows, Index begin) {
 }
 
 template void triangularize<double>(RowStore&, Index);
-template void triangularize<long double>(RowStore&, Index);
+template void triangularize<Wide>(RowStore&, Index);
 
 }  // namespace anyglm

@@ -15,7 +15,7 @@ Compaction merge_repeats(RowStore& rows);
 
 // Dense Gaussian rows only: replaces sqrt(w) [X y], from row `begin` on, by the d + 1 rows of its
 // QR factor. These are the sufficient statistics in a form whose loss is a sum of squares, so
-// nothing cancels. `Real` is the type that the arithmetic is done in: double or long double.
+// nothing cancels. `Real` is the type that the arithmetic is done in: double or Wide.
 template <class Real>
 void triangularize(RowStore& rows, Index begin);
 

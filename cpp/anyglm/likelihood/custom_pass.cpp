@@ -73,7 +73,7 @@ double add_custom_loss(const Family& family, const kernel::Rows* spans, int coun
                 high = (rows.end + kBlock - 1) / kBlock * kBlock;
     std::fill(first + low, first + high, 0.0);
     std::fill(second + low, second + high, 0.0);
-    long double loss = 0;
+    Wide loss = 0;
     double magnitude = 0, activity = 0;
     for (Index i = rows.begin; i < rows.end; ++i, ++k) {
       const double* tail = rows.blocks + (i - i % kBlock) * (rows.dim + 2) + rows.dim * kBlock;

@@ -1,15 +1,11 @@
 #include "anyglm/likelihood/heavy_rows.hpp"
 
-#include <cfloat>
-#include <cmath>
-
 namespace anyglm {
 
 void add_heavy_loss(const Family& family, const RowStore& rows, Index begin,
                     const kernel::Point& point) {
-  using Wide = Term::Wide;
   // Sums counts rounding errors in units of a double's epsilon.
-  constexpr Wide kPrecisionRatio = LDBL_EPSILON / DBL_EPSILON;
+  constexpr double kPrecisionRatio = kWideEpsilon / kEpsilon;
   const Index dim = rows.dim();
   std::vector<Wide> gradient(dim);
   Wide loss = 0, magnitude = 0, activity = 0;
@@ -19,13 +15,13 @@ void add_heavy_loss(const Family& family, const RowStore& rows, Index begin,
     const Term::WideLoss row =
         family.term()->wide_loss(z, rows.w(i), rows.r(i), family.dispersion());
     loss += row.loss;
-    magnitude += std::abs(row.loss) + kPrecisionRatio * row.loss_size;
+    magnitude += abs(row.loss) + kPrecisionRatio * row.loss_size;
     activity += kPrecisionRatio * row.residual_size;
     rows.for_each_entry(i, [&](Index j, double x) { gradient[j] += row.residual * x; });
   }
   point.sums->loss += double(loss);
   point.sums->magnitude += double(magnitude);
-  point.sums->activity += double(activity * (1 + Wide(rows.size() - begin) / 1024));
+  point.sums->activity += double(activity * (1 + Wide(double(rows.size() - begin)) / 1024));
   for (Index j = 0; point.gradient && j < dim; ++j) point.gradient[j] += double(gradient[j]);
 }
 

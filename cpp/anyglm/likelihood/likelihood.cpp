@@ -13,8 +13,8 @@ constexpr Index kLeastGrowth = 64;
 // A heavy row costs about a hundred light ones.
 constexpr Index kMostPromotedRows = 4096;
 
-long double total_saturated_loss(const Term& term, const RowStore& rows) {
-  long double total = 0;
+Wide total_saturated_loss(const Term& term, const RowStore& rows) {
+  Wide total = 0;
   for (Index i = 0; i < rows.size(); ++i) total += term.saturated_loss(rows.w(i), rows.r(i));
   return total;
 }
@@ -79,7 +79,7 @@ void Likelihood::append_row(const Batch& batch, Index i, TermRow row, double sig
     offset_ += family_->term()->saturated_loss(w, r);
   } else if (family_->is_quadratic()) {
     light_.append(batch, i, w, r / w, sign);
-    offset_ -= static_cast<long double>(r) * r / (2 * w * family_->dispersion());
+    offset_ -= Wide(r) * r / (Wide(2 * w) * family_->dispersion());
   } else {
     light_.append(batch, i, w, r, sign);
   }
@@ -129,7 +129,7 @@ void Likelihood::fold_gaussian_rows() {
   const Index begin = (factors - 1) * (d + 1);
   if (light_.size() <= begin + d || is_sparse()) return;
   const bool precise = wants_precise_fold();
-  precise ? triangularize<long double>(light_, begin) : triangularize<double>(light_, begin);
+  precise ? triangularize<Wide>(light_, begin) : triangularize<double>(light_, begin);
   folded_precisely_ = precise;
   ++folds_, ++epoch_;
   roundings_ = roundings;
@@ -201,6 +201,7 @@ Likelihood Likelihood::precise_copy(const std::function<Vector(const Vector&)>& 
   copy.folded_precisely_ = folded_precisely_;
   copy.merged_size_ = merged_size_;
   copy.offset_ = offset_;
+  copy.is_wide_ = is_wide_;
   copy.largest_norm_ = largest_norm_ * (1 + 1e-12);
   return copy;
 }
@@ -237,6 +238,9 @@ void Likelihood::archive(Archive& archive) {
   archive.field("roundings", roundings_);
   archive.field("merged_size", merged_size_);
   archive.field("offset", offset_);
+  // A state that does not say what precision took its offset can still show it, by the digits.
+  if (archive.reading()) is_wide_ = offset_ == 0 || offset_ != double(offset_);
+  if (archive.reading() ? archive.has("wide") : offset_ != 0) archive.field("wide", is_wide_);
   archive.field("largest_norm", largest_norm_);
   archive.field("column_scales", column_scales_);
   archive.field("gaussian_norms", gaussian_norms_);

@@ -30,7 +30,8 @@ class Likelihood {
   Index dim() const { return light_.dim(); }
   Index rows_seen() const { return rows_seen_; }
   Index rows_stored() const { return light_.size() + heavy_.size(); }
-  long double offset() const { return offset_; }
+  Wide offset() const { return offset_; }
+  double offset_error() const;
 
   // Rows are stored by their nonzeros if the first came so. Gaussian ones are then never folded.
   bool is_sparse() const { return light_.is_sparse(); }
@@ -157,7 +158,8 @@ class Likelihood {
   bool folded_precisely_ = false;  // every fold so far was in extended precision
   Index roundings_ = 0;            // the most compactions that have rounded any one row
   double merged_size_ = 0;         // sum (w + |r|) / g at the last merge that rounded
-  long double offset_ = 0;
+  Wide offset_ = 0;
+  bool is_wide_ = true;       // false if the offset and the folds may have been taken in doubles
   double promoted_loss_ = 0;  // the saturated loss of heavy rows that is not in the offset
   double largest_norm_ = 0;
   double exposure_ = 0;

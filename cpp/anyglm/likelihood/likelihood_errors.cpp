@@ -1,6 +1,4 @@
 // Bounds on the rounding errors of the passes, and of the ways in which rows are stored.
-#include <cfloat>
-
 #include "anyglm/common/rounding.hpp"
 #include "anyglm/likelihood/likelihood.hpp"
 #include "anyglm/likelihood/pass_rounding.hpp"
@@ -81,8 +79,15 @@ double Likelihood::rough_error(const kernel::Sums& sums, double size, double dis
 // extended precision, most of what is left is the rounding of each factor, and of y, to doubles.
 double Likelihood::fold_backward_error() const {
   const double folds = double(roundings_), arithmetic = folds * (kFormulaError + double(dim()));
-  if (!folded_precisely_) return kEpsilon * arithmetic;
-  return kEpsilon * (folds + 1) / 2 + double(LDBL_EPSILON) * arithmetic;
+  if (!folded_precisely_ || !is_wide_) return kEpsilon * arithmetic;
+  return kEpsilon * (folds + 1) / 2 + kWideEpsilon * arithmetic;
+}
+
+// Each term is right to a few roundings of its own size and its exposure, and so is each addition.
+double Likelihood::offset_error() const {
+  const Index terms = family_->is_quadratic() ? rows_seen_ : heavy_.size();
+  const double size = std::abs(double(offset_)) + (family_->is_quadratic() ? 0 : 2 * exposure_);
+  return terms == 0 ? 0 : (is_wide_ ? kWideEpsilon : kEpsilon) * double(terms + 64) * size;
 }
 
 double Likelihood::fold_error(const double* extent, double loss) const {

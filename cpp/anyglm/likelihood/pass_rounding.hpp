@@ -18,8 +18,8 @@ inline double chain_across(Index rows) { return double(rows / kernel::kTileRows 
 // Sparse rows are added one by one: to a tile's gradient, and straight to the Hessian.
 inline double chain_of_sparse(Index rows) { return double(rows) / 2; }
 
-// Heavy rows are added with at least 11 more bits.
-inline double chain_of_heavy(Index rows) { return double(rows) / 2048; }
+// Heavy rows are added in the wide type.
+inline double chain_of_heavy(Index rows) { return double(rows) * (kWideEpsilon / kEpsilon); }
 
 // A gradient that holds heavy rows takes at most this many light ones in one go.
 inline constexpr Index kMostRowsAfterHeavy = 64;

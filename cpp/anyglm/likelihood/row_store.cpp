@@ -1,10 +1,9 @@
 #include "anyglm/likelihood/row_store.hpp"
 
-#include <sys/mman.h>
-
 #include <cmath>
 
 #include "anyglm/common/errors.hpp"
+#include "anyglm/common/platform.hpp"
 
 namespace anyglm {
 
@@ -54,14 +53,7 @@ void RowStore::truncate(Index size) {
 RowStore::Chunk RowStore::allocate(Index rows) const {
   const std::size_t bytes = rows * (width_ + 2) * sizeof(double);
   void* memory = operator new(bytes, std::align_val_t{kernel::kAlignment});
-#ifdef MADV_HUGEPAGE
-  // Touching small pages for the first time costs more than filling them.
-  constexpr std::uintptr_t kHugePage = 1 << 21;
-  if (bytes >= 8 * kHugePage) {
-    const auto start = (reinterpret_cast<std::uintptr_t>(memory) + kHugePage) & ~(kHugePage - 1);
-    madvise(reinterpret_cast<void*>(start), bytes - kHugePage, MADV_HUGEPAGE);
-  }
-#endif
+  platform::prefer_huge_pages(memory, bytes);
   return Chunk(static_cast<double*>(memory),
                [](double* chunk) { operator delete(chunk, std::align_val_t{kernel::kAlignment}); });
 }

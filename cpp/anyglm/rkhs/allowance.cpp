@@ -21,10 +21,10 @@ constexpr double kMostRho = 0.9, kMostSlopes = 1e200;
 
 }  // namespace
 
-long double Allowance::least_loss(TermRow row) const {
+Wide Allowance::least_loss(TermRow row) const {
   if (row.w == 0) return 0;
   if (!family_.is_quadratic()) return family_.term()->saturated_loss(row.w, row.r);
-  return -static_cast<long double>(row.r) * row.r / (2 * row.w * family_.dispersion());
+  return -Wide(row.r) * row.r / (2 * row.w * family_.dispersion());
 }
 
 // l' rises with z, so it is steepest at an end.
@@ -76,7 +76,7 @@ Allowance::Change Allowance::prepare(const Batch& batch) const {
     sums.saturated -= least_loss(total);
     total = {total.w + row.w, total.r + row.r};
     sums.saturated += least_loss(total);
-    sums.size += double(std::abs(least_loss(row))) + (gaussian ? 0 : row.r);
+    sums.size += double(abs(least_loss(row))) + (gaussian ? 0 : row.r);
     ++sums.rows;
     poll_interrupt(4 * dim_ + 500);
   }
@@ -90,12 +90,12 @@ void Allowance::apply(Change& change) noexcept {
 }
 
 // D <= depth + rho D + sqrt(2 D spread) is a quadratic inequality in sqrt(D).
-double Allowance::above(long double level) const {
+double Allowance::above(Wide level) const {
   const double rounding = kEpsilon * double(sums_.rows + 32);
   double allowance = sums_.slopes;
   if (allowance > 0 && sums_.rho < kMostRho) {
     const double depth = std::max(0.0, double(level - sums_.saturated)) +
-                         rounding * (kLargestLogarithm * sums_.size + double(std::abs(level)));
+                         rounding * (kLargestLogarithm * sums_.size + double(abs(level)));
     const double half = std::sqrt(sums_.spread / 2), kept = 1 - sums_.rho;
     const double root = (half + std::sqrt(square(half) + kept * depth)) / kept;
     allowance = std::min(allowance, (sums_.rho * root + 2 * half) * root);

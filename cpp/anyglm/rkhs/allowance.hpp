@@ -25,8 +25,8 @@ class Allowance {
     double slopes = 0;  // the first bound
     double spread = 0;  // sum e^2 V
     double rho = 0;
-    long double saturated = 0;  // the groups' least losses
-    double size = 0;            // of what was added to get them
+    Wide saturated = 0;  // the groups' least losses
+    double size = 0;     // of what was added to get them
   };
 
  public:
@@ -44,12 +44,12 @@ class Allowance {
   void apply(Change& change) noexcept;
 
   // Given that the true function's loss is at most `level`, no offset taken off.
-  double above(long double level) const;
+  double above(Wide level) const;
 
   void archive(Archive& archive);
 
  private:
-  long double least_loss(TermRow row) const;
+  Wide least_loss(TermRow row) const;
   double steepest(double reach, double w, double r) const;
 
   const Family& family_;

@@ -20,8 +20,8 @@ constexpr double kNuggetKept = 0.5;
 constexpr double kLeeway = 16;
 
 // No product goes through more than four roundings of a double, however long the vectors are.
-long double blocked_dot(const double* a, const double* b, Index size) {
-  long double sum = 0;
+Wide blocked_dot(const double* a, const double* b, Index size) {
+  Wide sum = 0;
   Index i = 0;
   for (; i + 8 <= size; i += 8) {
     const auto two = [&](Index j) {
@@ -37,7 +37,7 @@ long double blocked_dot(const double* a, const double* b, Index size) {
 // assumption 2 in the kernel, and rank + 1 entries make a row. The fifth covers the root on the
 // diagonal, and leaves enough that t is at least sqrt(epsilon) S / 4.
 double least_nugget(Index rank) {
-  const double accumulated = double((rank / 8 + 8) * std::numeric_limits<long double>::epsilon());
+  const double accumulated = double(rank / 8 + 8) * kWideEpsilon;
   return double(rank + 1) * (5 * kEpsilon + accumulated);
 }
 

@@ -30,9 +30,10 @@ const Fit& ConfidenceSet::fit() {
 
 Bracket ConfidenceSet::least_loss() {
   const Bracket least = fit().least_loss;
-  const long double offset = likelihood().offset();
-  return {std::nextafter(double(least.lower + offset), -kInfinity),
-          std::nextafter(double(least.upper + offset), kInfinity)};
+  const Wide offset = likelihood().offset();
+  const double error = likelihood().offset_error();
+  return {std::nextafter(double(least.lower + offset - error), -kInfinity),
+          std::nextafter(double(least.upper + offset + error), kInfinity)};
 }
 
 Maximum ConfidenceSet::maximize_at(const VectorView& x, Level level) {

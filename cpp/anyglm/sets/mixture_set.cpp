@@ -99,7 +99,7 @@ Level MixtureSet::level() {
   }
   double bound = gaussian() ? gaussian_bound_ : posterior_.bound();
   const double error = 2 * kEpsilon * std::abs(bound);
-  if (!gaussian()) bound = double(bound - likelihood_.offset());
+  if (!gaussian()) bound = double(bound - likelihood_.offset() + likelihood_.offset_error());
   return {bound + log_inverse_delta_ + error, false};
 }
 

@@ -103,6 +103,8 @@ class _ReleasedDigest(fingerprint.Digest):
     def own_state(self, value: Any, state: State) -> State:
         for cls in type(value).__mro__:
             state = _as_released.get(cls, dict)(state)
+        if "learned" in state:  # the precision of the sums was not recorded
+            state["learned"] = {k: v for k, v in state["learned"].items() if k[-4:] != "wide"}
         return state
 
 
