@@ -12,8 +12,9 @@ from anyglm.inference.experiments import Effect, Experiment, ExperimentSummary
 from anyglm.inference.focused import FocusedInterval
 from anyglm.inference.policy_value import PolicyValue, policy_value
 from anyglm.inference.regression import AnytimeGLM, Contrast, Summary
-from anyglm.policies.optimistic import OFUGLB, BestArm, OFUGLBe, OFUMix, Optimistic, Policy
+from anyglm.policies.optimistic import OFUGLB, BestArm, OFUGLBe, OFUMix, Optimistic
 from anyglm.policies.per_action import PerAction
+from anyglm.policies.policy import Policy
 from anyglm.policies.search import BestArmSearch
 from anyglm.policies.sieved import Sieved, SievedMix
 from anyglm.serving.delayed import Decision, DelayedFeedback
@@ -26,7 +27,7 @@ from anyglm.simulation.bandit import Bandit, RandomArms, RandomDirection
 from anyglm.simulation.constants import ProblemConstants
 from anyglm.simulation.labelled import LabelledData
 from anyglm.simulation.run import Run, simulate
-from anyglm.spaces import Ball, Box, Polytope, Space
+from anyglm.spaces import Ball, Box, Polytope, Space, Unbounded
 from anyglm.storage import load, save
 from anyglm.storage.upgrade import open_former_modules as _open_former_modules
 from anyglm.studies import FailedRunWarning, Study, compare
@@ -83,6 +84,7 @@ __all__ = [
     "StorageError",
     "Summary",
     "Study",
+    "Unbounded",
     "__version__",
     "baselines",
     "build_info",

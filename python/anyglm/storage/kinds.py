@@ -13,8 +13,9 @@ from anyglm.families.table import FAMILIES
 from anyglm.inference.experiments import Experiment
 from anyglm.inference.focused import FocusedInterval
 from anyglm.inference.regression import AnytimeGLM
-from anyglm.policies.optimistic import OFUGLB, OFUGLBe, OFUMix, Optimistic, Policy
+from anyglm.policies.optimistic import OFUGLB, OFUGLBe, OFUMix, Optimistic
 from anyglm.policies.per_action import PerAction
+from anyglm.policies.policy import Policy
 from anyglm.policies.search import BestArmSearch
 from anyglm.policies.sieved import Sieved, SievedMix
 from anyglm.serving.delayed import DelayedFeedback
@@ -24,7 +25,7 @@ from anyglm.sets.parametric import EllipsoidalSet, LikelihoodRatioSet, MixtureSe
 from anyglm.simulation.bandit import Bandit, RandomArms, RandomDirection
 from anyglm.simulation.labelled import LabelledData
 from anyglm.simulation.run import Run
-from anyglm.spaces import Ball, Box, Polytope
+from anyglm.spaces import Ball, Box, Polytope, Unbounded
 from anyglm.studies import Study
 
 
@@ -155,6 +156,7 @@ KINDS: dict[str, Kind] = {
     "Ball": _by_state(Ball),
     "Box": _by_state(Box),
     "Polytope": _by_state(Polytope),
+    "Unbounded": _by_state(Unbounded),
     "LikelihoodRatioSet": _by_state(LikelihoodRatioSet),
     "EllipsoidalSet": _by_state(EllipsoidalSet),
     "MixtureSet": _by_state(MixtureSet),
@@ -177,6 +179,12 @@ KINDS: dict[str, Kind] = {
     "GLMUCB": _by_state(baselines.GLMUCB),
     "OFUL": _without_rows(baselines.OFUL),
     "GLBOMD": _without_rows(baselines.GLBOMD),
+    "GLOC": _without_rows(baselines.GLOC),
+    "OL2M": _without_rows(baselines.OL2M),
+    "LogisticUCB1": _by_state(baselines.LogisticUCB1),
+    "DiscountedThompson": _by_state(baselines.DiscountedThompson),
+    "SlidingWindow": _by_state(baselines.SlidingWindow),
+    "Restarting": _by_state(baselines.Restarting),
     "Thompson": _by_state(baselines.Thompson),
     "EVILL": _by_state(baselines.EVILL),
     "Greedy": _by_state(baselines.Greedy),
