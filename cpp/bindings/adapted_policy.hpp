@@ -2,6 +2,7 @@
 // which checks what the user's code returns.
 #pragma once
 
+#include "anyglm/beliefs/offer.hpp"
 #include "anyglm/policies/policy.hpp"
 #include "bindings/bindings.hpp"
 
@@ -9,11 +10,24 @@ namespace anyglm::bindings {
 
 class AdaptedPolicy final : public Policy {
  public:
-  // A dimension of 0 admits arms of any length.
-  AdaptedPolicy(py::object adapter, Index dim, bool has_actions)
-      : adapter_(std::move(adapter)), dim_(dim), has_actions_(has_actions) {}
+  // A dimension of 0 admits arms of any length. `chooser` is null, or the built-in policy that
+  // makes all the choices of a subclass.
+  AdaptedPolicy(py::object adapter, Index dim, bool has_actions, std::shared_ptr<Policy> chooser)
+      : adapter_(std::move(adapter)),
+        dim_(dim),
+        has_actions_(has_actions),
+        chooser_(std::move(chooser)) {}
 
   Index dim() const override { return dim_; }
+  bool is_random() const override { return !chooser_ || chooser_->is_random(); }
+
+  Rule* rule() override { return chooser_ ? chooser_->rule() : nullptr; }
+
+  void offer(const RowsView& arms, Offer& out) override {
+    if (!chooser_) return Policy::offer(arms, out);
+    out.hold(chooser_->lock());
+    chooser_->offer(arms, out);
+  }
 
   Index actions() override {
     if (!has_actions_) return 0;
@@ -34,6 +48,14 @@ class AdaptedPolicy final : public Policy {
   std::vector<Index> select_top(const RowsView& arms, Index count) override {
     const WithGil held;
     return call("select_top", table(arms), count).cast<std::vector<Index>>();
+  }
+
+  std::vector<Index> select_among(const RowsView& arms, const Available& available,
+                                  Index count) override {
+    const WithGil held;
+    const py::object chosen = call("select_among", table(arms), available, count);
+    if (chosen.is_none()) return Policy::select_among(arms, available, count);
+    return chosen.cast<std::vector<Index>>();
   }
 
   // The adapter knows the arms.
@@ -91,6 +113,7 @@ class AdaptedPolicy final : public Policy {
   py::object adapter_;
   Index dim_;
   bool has_actions_;
+  std::shared_ptr<Policy> chooser_;
 };
 
 }  // namespace anyglm::bindings

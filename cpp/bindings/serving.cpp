@@ -1,6 +1,7 @@
-// What a live service adds to a policy: random choices of known probability, and pending decisions.
+// What a live service adds to a policy: random choices of known probability, and delayed rewards.
+#include "anyglm/common/interrupt.hpp"
 #include "anyglm/serving/exploring.hpp"
-#include "anyglm/serving/pending_choice.hpp"
+#include "anyglm/serving/reward_queue.hpp"
 #include "bindings/adapted_policy.hpp"
 #include "bindings/arms.hpp"
 #include "bindings/signals.hpp"
@@ -8,36 +9,80 @@
 namespace anyglm::bindings {
 namespace {
 
-// The arms to play in place of `choices`, and the probability of each.
-auto perturb(Exploration& exploration, const std::vector<Index>& choices, Index arms) {
-  const Index count = Index(choices.size());
-  if (count > arms) fail("the policy chose ", count, " arms of ", arms);
-  std::vector<Index> played = choices;
-  std::vector<double> probabilities(count);
-  locked(exploration, [&] { exploration.perturb(played.data(), count, arms); });
-  for (Index i = 0; i < count; ++i) {
-    probabilities[i] = exploration.probability(played[i] == choices[i], arms);
+// Random words from the operating system, fetched many at a time.
+class Entropy {
+ public:
+  std::uint64_t operator()() {
+    if (words_.empty()) {
+      constexpr std::size_t kWords = 512;
+      const WithGil held;
+      const auto bytes =
+          call_python(py::module_::import("os").attr("urandom"), 8 * kWords).cast<std::string>();
+      words_.resize(kWords);
+      std::memcpy(words_.data(), bytes.data(), std::min(bytes.size(), 8 * kWords));
+    }
+    const std::uint64_t word = words_.back();
+    words_.pop_back();
+    return word;
   }
-  return std::pair(played, probabilities);
+
+ private:
+  std::vector<std::uint64_t> words_;
+};
+
+RewardQueue* make_queue(std::shared_ptr<Policy> policy, BeliefsPtr learner,
+                        std::shared_ptr<Family> family, Index dim, double window,
+                        double default_reward, bool count_pending, bool secret_tickets) {
+  return locked(*policy, [&] {
+    return new RewardQueue(
+        policy, learner,
+        {family, dim, window, default_reward, count_pending, secret_tickets, Entropy()});
+  });
 }
 
-std::vector<Index> choose_with_pending(PendingChoice& pending, const Array& array, Index count) {
-  std::vector<Index> chosen;
+void read_clock(RewardQueue& queue, double reading) {
+  if (const double step = queue.read_clock(reading)) {
+    std::ostringstream message;
+    message << "the clock went back by " << step << ", more than the window. Learning goes on, "
+            << "but decisions from around that step had a window of another length";
+    warn(message.str().c_str());
+  }
+}
+
+// Releases up to `most` rows, and says whether any that are due may be left.
+bool release(RewardQueue& queue, Index most) {
+  return locked(queue.learner(), [&] {
+    for (; most > 0 && queue.release_oldest(); --most) poll_interrupt(1000);
+    return most == 0;
+  });
+}
+
+py::list decide(RewardQueue& queue, const Array& array, double exposure, std::optional<Index> count,
+                const std::optional<Available>& available) {
+  std::vector<RewardQueue::Decision> decisions;
   const char* warning = nullptr;
-  with_arms(pending.policy(), array, [&](const RowsView& arms) {
-    if (count < 1 || count > arms.rows())
-      fail("k must lie between 1 and the number of arms, ", arms.rows(), ", got ", count);
-    chosen = pending.choose(arms, count);
-    warning = pending.take_warning();
+  with_arms(queue.policy(), array, [&](const RowsView& arms) {
+    if (available) check_available(*available, arms.rows());
+    check_picks(count.value_or(1), available ? Index(available->size()) : arms.rows());
+    queue.decide(arms, exposure, count, available ? &*available : nullptr, decisions);
+    warning = queue.take_warning();
   });
   warn(warning);
-  return chosen;
+  py::list triples;
+  for (const auto& [arm, ticket, probability] : decisions) {
+    triples.append(py::make_tuple(arm, ticket.text(),
+                                  std::isnan(probability) ? py::none() : py::cast(probability)));
+  }
+  return triples;
 }
 
-void hold_pending(PendingChoice& pending, const Array& array, double exposure, Index action) {
-  const VectorView x = as_vector("x", array);
-  check_vector("x", x, pending.policy().dim());
-  locked(pending, [&] { pending.hold(x, exposure, action); });
+// None if the text is not a ticket.
+std::optional<bool> report(RewardQueue& queue, double reading, const std::string& text,
+                           double reward) {
+  const std::optional<Ticket> ticket = Ticket::parse(text);
+  if (!ticket) return std::nullopt;
+  read_clock(queue, reading);
+  return queue.report(*ticket, reward);
 }
 
 }  // namespace
@@ -45,30 +90,34 @@ void hold_pending(PendingChoice& pending, const Array& array, double exposure, I
 void bind_serving(py::module_& module) {
   module.def("set_python_handler", set_python_handler);
   py::class_<AdaptedPolicy, Policy, std::shared_ptr<AdaptedPolicy>>(module, "AdaptedPolicy")
-      .def(py::init<py::object, Index, bool>());
-  py::class_<Exploration> exploration(module, "Exploration");
-  def_state(exploration);
-  exploration.def(py::init<double>())
-      .def("probability", &Exploration::probability)
-      .def("perturb", perturb)
-      .def("reseed", [](Exploration& self, const Random::Seed& seed) {
-        locked(self, [&] { self.reseed(seed); });
-      });
-  py::class_<Exploring, Policy, std::shared_ptr<Exploring>>(module, "Exploring")
-      .def(py::init<Policy&, Exploration&>(), py::keep_alive<1, 2>(), py::keep_alive<1, 3>());
+      .def(py::init<py::object, Index, bool, std::shared_ptr<Policy>>(), py::arg(), py::arg(),
+           py::arg(), "chooser"_a = nullptr);
 
-  py::class_<PendingChoice> pending(module, "PendingChoice");
-  def_state(pending);
-  pending
-      .def(py::init([](Policy& policy) {
-             return locked(policy, [&] { return new PendingChoice(policy); });
-           }),
-           py::keep_alive<1, 2>())
-      .def("choose", choose_with_pending)
-      .def("hold", hold_pending)
-      .def("release_oldest",
-           [](PendingChoice& self) { locked(self, [&] { self.release_oldest(); }); })
-      .def("clear", [](PendingChoice& self) { locked(self, [&] { self.clear(); }); });
+  py::class_<Exploring, Policy, std::shared_ptr<Exploring>>(module, "Exploring")
+      .def(py::init<std::shared_ptr<Policy>, double>())
+      .def("probability", &Exploring::probability);
+
+  py::class_<RewardQueue> queue(module, "RewardQueue");
+  def_state(queue);
+  queue.def(py::init(&make_queue))
+      .def("read_clock", read_clock)
+      .def("release", release)
+      .def("decide", decide)
+      .def("issue",
+           [](RewardQueue& self, const Array& x, double exposure, Index action) {
+             return self.issue(as_vector("x", x), exposure, action).text();
+           })
+      .def("take_back", &RewardQueue::take_back)
+      .def("report", report)
+      .def("drop_oldest", [](RewardQueue& self) { return self.drop_oldest().text(); })
+      .def("discard",
+           [](RewardQueue& self) { return locked(self.learner(), [&] { return self.discard(); }); })
+      .def("resume", &RewardQueue::resume)
+      .def("counts", [](const RewardQueue& self) {
+        const RewardQueue::Counts& counts = self.counts();
+        return py::dict("pending"_a = self.pending(), "released"_a = counts.released,
+                        "late_reports"_a = counts.late_reports, "lost"_a = counts.lost);
+      });
 }
 
 }  // namespace anyglm::bindings

@@ -9,54 +9,6 @@
 namespace anyglm::bindings {
 namespace {
 
-// Wraps anyglm.serving.adapter.PolicyAdapter, which checks what the user's policy returns.
-class PythonPolicy final : public Policy {
- public:
-  PythonPolicy(py::object adapter, Index dim) : adapter_(std::move(adapter)), dim_(dim) {}
-
-  Index dim() const override { return dim_; }
-
-  Index select(const RowsView& arms) override {
-    const WithGil held;
-    const auto choice =
-        call_python(adapter_.attr("select"), to_array({arms.rows(), dim_}, arms.data()))
-            .cast<Index>();
-    if (choice < 0 || choice >= arms.rows())
-      fail("the policy chose arm ", choice, " of ", arms.rows());
-    return choice;
-  }
-
-  // The adapter knows the arms.
-  Vector select_from(const Space&) override {
-    const WithGil held;
-    const auto array = call_python(adapter_.attr("select_from")).cast<Array>();
-    const VectorView arm = as_vector("the policy's arm", array);
-    check_vector("the policy's arm", arm, dim_);
-    return arm;
-  }
-
-  void update_actions(const Batch& batch, const std::int64_t* choice) override {
-    const WithGil held;
-    call_python(adapter_.attr("learn"), to_array({dim_}, batch.x(0).data()), batch.r(0), *choice);
-  }
-
-  std::optional<bool> covers(const VectorView& theta) override {
-    const WithGil held;
-    return call_python(adapter_.attr("covers"), to_array({theta.size()}, theta.data()))
-        .cast<std::optional<bool>>();
-  }
-
-  void scores(const RowsView&, double*) override {
-    fail<std::logic_error>("the round loop never asks for scores");
-  }
-  void update(const Batch&) override { fail<std::logic_error>("the round loop names the choice"); }
-  void archive(Archive&) override {}
-
- private:
-  py::object adapter_;
-  Index dim_;
-};
-
 // Arms from a Python function of the round.
 class PythonArms final : public FiniteArmSource {
  public:
@@ -160,7 +112,8 @@ py::tuple run(Policy& policy, Environment& environment, Index horizon, const See
     const WithGil held;
     call_python(*report, rounds);
   };
-  Array regret(horizon), features({keep_features ? horizon : 0, policy.dim()}), rewards(horizon);
+  Array regret(horizon), features({keep_features ? horizon : 0, environment.dim()}),
+      rewards(horizon);
   py::array_t<std::int64_t> choices(horizon);
   const Trace trace = {regret.mutable_data(), choices.mutable_data(),
                        keep_features ? features.mutable_data() : nullptr, rewards.mutable_data()};
@@ -231,8 +184,6 @@ void scan_arms(FiniteArmSource& source, Index rounds, const Random::Seed& seed,
 }  // namespace
 
 void bind_simulation(py::module_& module) {
-  py::class_<PythonPolicy, Policy, std::shared_ptr<PythonPolicy>>(module, "PythonPolicy")
-      .def(py::init<py::object, Index>());
   py::class_<ArmSource>(module, "ArmSource");
   py::class_<InfiniteArms, ArmSource>(module, "InfiniteArms")
       .def(py::init<std::shared_ptr<Space>>());

@@ -99,7 +99,7 @@ def test_a_row_is_kept_when_the_policy_itself_raises_keyboard_interrupt():
 
 
 def test_a_select_that_is_interrupted_at_its_end_holds_no_decision(monkeypatch):
-    def interrupted(arm, ticket):
+    def interrupted(*_):
         raise KeyboardInterrupt
 
     service = Service(0.0)

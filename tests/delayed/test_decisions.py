@@ -69,7 +69,7 @@ def test_each_row_reaches_its_own_action(tmp_path):
     feedback.issue(ARMS[2], action=policy.add_action())
     (third,) = feedback.select_many([[0.0, 0.0, 1.0]])
     ag.save(feedback, tmp_path / "file")
-    loaded = ag.load(tmp_path / "file", functions={"clock": lambda: 10})
+    loaded, now = ag.load(tmp_path / "file", functions={"clock": lambda: now}), 10
     assert (first.arm, second.arm, third.arm, loaded.release()) == (0, 1, 0, 4)
     signs = [np.sign(each.confidence_set.mle.round(3)).tolist() for each in loaded.policy.policies]
     assert signs == [[-1, 0, -1], [0, 1, 0], [0, 0, -1]]
@@ -86,3 +86,68 @@ def test_an_action_is_needed_where_there_are_actions_and_only_there():
     assert feedback.pending == 0
     with pytest.raises(TypeError, match="takes no action"):
         ag.DelayedFeedback(ag.OFUMix(FAMILY, SPACE), 10).issue(ARMS[0], action=0)
+
+
+@pytest.mark.parametrize("count_pending", [False, True])
+@pytest.mark.parametrize("per_action", [False, True])
+def test_only_available_arms_are_shown_with_their_stated_chances(per_action, count_pending):
+    policy, arms = ag.SievedMix(FAMILY, SPACE), ARMS
+    if per_action:
+        policy, arms = ag.PerAction(policy, 3), ARMS[0]
+    feedback = ag.DelayedFeedback(ag.Exploring(policy, 0.5, seed=0), 9, count_pending=count_pending)
+    shown = [feedback.select(arms, available=[1, 2]) for _ in range(300)]
+    assert {each.arm for each in shown} == {1, 2}
+    assert {each.probability for each in shown} == {0.25, 0.75}
+    assert np.mean([each.probability == 0.25 for each in shown]) == pytest.approx(0.25, abs=0.07)
+    assert {each.arm for each in feedback.select_top(arms, 2, available=[0, 2])} == {0, 2}
+    each_one = feedback.select_many([arms] * 3, available=np.eye(3, dtype=bool))
+    assert [(each.arm, each.probability) for each in each_one] == [(0, 1), (1, 1), (2, 1)]
+    with pytest.raises(ValueError, match="k must lie"):
+        feedback.select_top(arms, 2, available=[1])
+    assert feedback.pending == 305
+
+
+class Last(ag.OFUMix):
+    def select(self, arms):
+        return len(arms) - 1
+
+
+@pytest.mark.parametrize("explores", [False, True])
+def test_a_subclass_s_select_makes_every_choice(explores):
+    policy = ag.Exploring(Last(FAMILY, SPACE), 0.0) if explores else Last(FAMILY, SPACE)
+    feedback = ag.DelayedFeedback(policy, 60)
+    assert policy.select_many([ARMS]).tolist() == [2] == [feedback.select(ARMS).arm]
+    assert [each.arm for each in feedback.select_many([ARMS] * 2)] == [2, 2]
+    assert [each.arm for each in feedback.select_top(ARMS, 2)] == [2, 1]
+    assert feedback.select(ARMS, available=[0, 1]).arm == 1
+    assert ag.replay(policy, ARMS, [0, 1, 2], [0, 0, 1]).matched_rows.tolist() == [2]
+    with pytest.raises(TypeError, match="count_pending"):
+        ag.DelayedFeedback(policy, 60, count_pending=True)
+
+
+def test_subclasses_with_only_their_own_update_count_pending_rows_and_know_their_chances():
+    seen, now = [], 0
+
+    def logging(base):
+        class Logging(base):
+            def update(self, x, r):
+                seen.append(base)
+                super().update(x, r)
+
+        return Logging
+
+    policy = logging(ag.Exploring)(logging(ag.OFUMix)(FAMILY, SPACE), 0.0)
+    feedback = ag.DelayedFeedback(policy, 1, count_pending=True, clock=lambda: now)
+    shown = feedback.select_many([ARMS] * 3)
+    assert [(each.arm, each.probability) for each in shown] == [(0, 1), (1, 1), (2, 1)]
+    now = 1
+    assert feedback.release() == policy.confidence_set.n == 3
+    assert seen == [ag.Exploring, ag.OFUMix] * 3
+
+
+def test_a_live_ticket_cannot_be_guessed_from_its_time(monkeypatch):
+    monkeypatch.setattr("time.time", lambda: 1e9)
+    feedback = ag.DelayedFeedback(ag.OFUMix(FAMILY, SPACE), 60)
+    marks = [feedback.select(ARMS).ticket.split("-")[1] for _ in range(600)]
+    assert len(set(marks)) == 600
+    assert not feedback.report(f"1-{marks[0]}") and feedback.report(f"1-{marks[1]}")

@@ -212,7 +212,7 @@ def test_a_row_is_kept_through_a_passing_failure():
         (lambda f, t: f.report(t, [1, 0]), ValueError, "one number"),
         (lambda f, t: f.report(t + "\n"), ValueError, "not a ticket"),
         (lambda f, t: f.report(0), TypeError, "ticket must be"),
-        (lambda f, t: f.select([]), ValueError, "arms must have shape"),
+        (lambda f, t: f.select([]), ValueError, "arms is empty"),
         (lambda f, t: f.select([[1.0, math.nan]]), ValueError, "arms"),
         (lambda f, t: f.select(ARMS, exposure=-1), ValueError, "exposure is -1"),
         (lambda f, t: f.select_top(ARMS, 3), ValueError, "k must lie"),

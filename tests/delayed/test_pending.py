@@ -192,10 +192,10 @@ def test_an_empty_set_still_warns():
         assert feedback.select(np.eye(2)).arm == 1
 
 
-def test_a_policy_without_widths_is_refused_by_name():
+def test_a_policy_without_widths_is_refused():
     thompson = ag.baselines.Thompson(FAMILY, SPACE)
     for policy in (thompson, ag.PerAction(thompson, 2), ag.MixtureSet(FAMILY, SPACE)):
-        with pytest.raises(TypeError, match=f"count_pending.*{type(policy).__name__}"):
+        with pytest.raises(TypeError, match="count_pending.*optimistic or sieved"):
             ag.DelayedFeedback(policy, 60, count_pending=True)
     with pytest.raises(TypeError, match="True or False"):
         ag.DelayedFeedback(ag.OFUMix(FAMILY, SPACE), 60, count_pending="no")

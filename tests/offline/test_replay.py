@@ -110,6 +110,16 @@ def test_uneven_counts_are_refused_and_even_ones_are_not():
             ag.replay(Always(0), ARMS, rng.choice(4, 10_000, p=chances), np.zeros(10_000))
 
 
+def test_a_log_that_is_even_only_overall_or_is_sorted_by_reward_is_refused():
+    actions, rewards = uniform_log(4000)
+    with pytest.raises(ValueError, match="1,000 rows from row 0 on"):
+        ag.replay(policy(), ARMS, np.sort(actions), rewards)
+    order = np.argsort(rewards, kind="stable")
+    for rows in (order, order[::-1]):
+        with pytest.raises(ValueError, match="sorted by reward"):
+            ag.replay(Always(0), ARMS, actions, rewards[rows])
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [

@@ -1,7 +1,10 @@
 """`Exploring` draws with the probabilities that it states."""
 
 import copy
+import os
 import pickle
+import subprocess
+import sys
 import threading
 
 import anyglm as ag
@@ -131,7 +134,7 @@ def test_refusals_use_up_no_draw():
         ag.Exploring(ag.MixtureSet(FAMILY, SPACE), 0.1)
     with pytest.raises(TypeError, match="already Exploring"):
         ag.Exploring(exploring(), 0.1)
-    with pytest.raises(TypeError, match="Exploring cannot choose from an infinite"):
+    with pytest.raises(TypeError, match="cannot choose from an infinite"):
         ag.simulate(exploring(), ag.Bandit(FAMILY, [1.0, 0.0], ag.Ball(2, 1.0)), 5)
     policy = exploring(1.0)
     before = pickle.dumps(policy)
@@ -140,3 +143,40 @@ def test_refusals_use_up_no_draw():
     with pytest.raises(ValueError):
         policy.select_many([ARMS, ARMS * np.nan])
     assert pickle.dumps(policy) == before
+
+
+def test_it_explores_the_available_arms_alone():
+    policy, among = exploring(), [0, 2, 3]
+    chances = policy.probabilities(ARMS, available=among)
+    np.testing.assert_allclose(chances, [0.4 / 3, 0, 0.6 + 0.4 / 3, 0.4 / 3])
+    draws = [among.index(policy.select(ARMS, available=among)) for _ in range(2000)]
+    assert fits(draws, chances[among])
+    own = ag.Exploring(RoundRobin(), 0.5, seed=0)
+    assert {own.select(ARMS, available=[1, 3]) for _ in range(50)} == {1, 3}
+
+
+WORKERS = """
+import os, pickle, sys
+policies = pickle.loads(sys.stdin.buffer.read())
+def show():
+    draws = ("".join(str(each.select([[1.0, 0.0]] * 4)) for _ in range(40)) for each in policies)
+    print(*draws, flush=True)
+if hasattr(os, "fork"):
+    os.wait() if os.fork() else (show(), os._exit(0))
+show()
+"""
+
+
+def test_workers_repeat_each_other_s_draws_only_if_there_is_a_seed():
+    policies = [exploring(1.0, seed=0), exploring(1.0, seed=None)]
+    done = subprocess.run(
+        [sys.executable, "-c", WORKERS], input=pickle.dumps(policies), capture_output=True
+    )
+    twins = copy.deepcopy(policies)
+    here, again = (
+        ["".join(str(each.select(ARMS)) for _ in range(40)) for each in pair]
+        for pair in (policies, twins)
+    )
+    seeded, unseeded = zip(here, *map(str.split, done.stdout.decode().splitlines()), strict=True)
+    assert here == again
+    assert (len(set(seeded)), len(set(unseeded))) == (1, 2 + hasattr(os, "fork"))

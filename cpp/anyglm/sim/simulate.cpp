@@ -37,7 +37,7 @@ class Ticker {
 Coverage simulate(Policy& policy, Environment& environment, Index horizon, Streams streams,
                   const Trace& trace, const std::function<void(Index)>& progress) {
   const Index dim = environment.dim();
-  if (dim != policy.dim())
+  if (policy.dim() && dim != policy.dim())
     fail("the policy has dimension ", policy.dim(), ", but the arms have dimension ", dim);
   Coverage coverage;
   const auto watch = [&](Index rounds) {

@@ -13,24 +13,38 @@ import numpy as np
 from anyglm import _core
 from anyglm._base.arguments import FloatArray, as_array
 
-_PLAY = ("select", "select_top", "select_from", "update")
+CHOOSING = ("select", "select_top", "select_from")
+PLAYING = (*CHOOSING, "update")
 
 
-def native_of(policy: Any, dim: int = 0, arm_space: Any = None) -> _core.Policy:
-    """`dim` is the length of an arm, or 0 for any. `arm_space` is what `select_from` is offered."""
-    if is_native(policy):
+def native_of(
+    policy: Any, dim: int = 0, arm_space: Any = None, methods: tuple[str, ...] = PLAYING
+) -> _core.Policy:
+    """The core's form of a policy, of which only these `methods` will be used.
+
+    `dim` is the length of an arm, or 0 for any. `arm_space` is what `select_from` is offered.
+    """
+    if is_native(policy, methods):
         native: _core.Policy = policy._native
         return native
+    chooser = policy._native if is_native(policy, CHOOSING) else None
     adapter = PolicyAdapter(policy, arm_space)
-    return _core.AdaptedPolicy(adapter, dim, action_count(policy) is not None)
+    return _core.AdaptedPolicy(adapter, dim, action_count(policy) is not None, chooser)
 
 
-def is_native(policy: Any, methods: tuple[str, ...] = _PLAY) -> bool:
+def is_native(policy: Any, methods: tuple[str, ...] = PLAYING) -> bool:
     """Whether these methods are the built-in ones, which only call the core."""
     return _core_policy(policy) is not None and all(
         str(getattr(getattr(policy, name), "__module__", "")).startswith("anyglm.policies.")
         for name in methods
     )
+
+
+def runs_python(policy: Any) -> bool:
+    """Whether the policy, or one inside it, has methods that are not the built-in ones."""
+    if not is_native(policy):
+        return True
+    return "policy" in policy._settings and runs_python(policy._settings["policy"])
 
 
 def check_plays(policy: Any, choose: str = "select") -> None:
@@ -57,6 +71,7 @@ class PolicyAdapter:
 
     def __init__(self, policy: Any, arm_space: Any) -> None:
         self._policy, self._arm_space = policy, arm_space
+        self._watched: tuple[Any, _core.Beliefs | None] = None, None  # a set, and its beliefs
 
     def actions(self) -> int:
         return int(self._policy.actions)
@@ -68,10 +83,30 @@ class PolicyAdapter:
         return scores
 
     def select(self, arms: FloatArray) -> int:
-        return _checked_choice(self._policy.select(arms), len(arms))
+        return _checked_choice(self._choosing("select")(arms), len(arms))
 
     def select_top(self, arms: FloatArray, k: int) -> list[int]:
-        return _checked_choices(self._policy.select_top(arms, k), k, len(arms))
+        return _checked_choices(self._choosing("select_top")(arms, k), k, len(arms))
+
+    def select_among(self, arms: FloatArray, available: list[int], k: int) -> list[int] | None:
+        """None if the policy takes no `available`, and must be shown those arms alone."""
+        method = self._choosing("select" if k == 1 else "select_top")
+        if _parameter(method, "available") is None and action_count(self._policy) is None:
+            return None
+        options = {"available": available}
+        choices = [method(arms, **options)] if k == 1 else method(arms, k, **options)
+        chosen = _checked_choices(choices, k, len(arms))
+        if not set(chosen) <= set(available):
+            raise ValueError(f"the policy chose {chosen}, but only {available} are available")
+        return chosen
+
+    def _choosing(self, name: str) -> Any:
+        if not hasattr(self._policy, name):
+            raise TypeError(
+                f"{type(self._policy).__name__} has no {name}, so it cannot choose: use issue(x) "
+                "for an arm that was chosen elsewhere, or a policy such as Optimistic(set)"
+            )
+        return getattr(self._policy, name)
 
     def select_from(self) -> FloatArray:
         arms = self._arm_space
@@ -92,8 +127,16 @@ class PolicyAdapter:
         self._policy.update(x, reward, **options)
 
     def covers(self, theta: FloatArray) -> bool | None:
-        confidence_set = getattr(self._policy, "confidence_set", None)
-        return None if confidence_set is None else bool(confidence_set.contains(theta))
+        """The core keeps the loss at theta, so asking again after a new row costs no pass."""
+        if (native := _core_policy(self._policy)) is not None:
+            return native.covers(theta)
+        confidence_set: Any = getattr(self._policy, "confidence_set", None)
+        if not hasattr(confidence_set, "_beliefs"):  # none, or a set of the user's
+            return None if confidence_set is None else bool(confidence_set.contains(theta))
+        watched, beliefs = self._watched
+        if beliefs is None or watched is not confidence_set:
+            self._watched = confidence_set, (beliefs := confidence_set._beliefs())
+        return beliefs.covers(theta)
 
     def reseed(self, words: list[int]) -> None:
         if hasattr(self._policy, "reseed"):

@@ -9,9 +9,6 @@ from anyglm._core.model import (
 from anyglm._core.policies import Policy
 from numpy.typing import NDArray
 
-class PythonPolicy(Policy):
-    def __init__(self, adapter: object, dim: int, /) -> None: ...
-
 class ArmSource: ...
 
 class InfiniteArms(ArmSource):

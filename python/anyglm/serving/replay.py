@@ -10,23 +10,26 @@ import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from anyglm import _core
+from anyglm._base.adapter import action_count, check_plays, native_of
 from anyglm._base.arguments import FloatArray, Seed, as_seed_sequence
 from anyglm._base.column_order import ColumnOrder, column_order_of
 from anyglm._base.logs import LogError, log_column, refuse_first
 from anyglm._base.progress import progress_bar
-from anyglm.families.rows import check_rows_for
-from anyglm.serving.adapter import PolicyAdapter
-from anyglm.serving.choices import action_count, chooses_by_sets
+from anyglm.families.rows import family_of
 
 # A logged 1/K may have been rounded to two significant digits.
 _ROUNDING = 0.05
 # A uniform log fails the test of its counts with at most this probability.
 _FALSE_REFUSAL = 1e-6
+# The counts are tested in the whole log, and with it cut into this many equal stretches.
+_CUTS = (1, 4, 16, 64)
 _WHY = (
     "replay would be biased, so it needs a log whose actions were drawn uniformly at random. Other "
     "logs can be weighted by their propensities, with policy_value or anyglm replay --weighted"
@@ -110,7 +113,8 @@ def replay(
         progress: whether to show a bar; by default, on a terminal once a second has passed.
 
     Raises:
-        ValueError: a propensity is not 1/K, or the actions' counts are too uneven for chance.
+        ValueError: a propensity is not 1/K, the actions' counts are too uneven for chance in some
+            stretch of the log, or the log is sorted by reward.
 
     >>> import anyglm as ag
     >>> rng = np.random.default_rng(0)
@@ -125,7 +129,8 @@ def replay(
         if propensities is not None:
             chances = log_column("propensities", propensities, ("actions", len(logged)))
             _check_propensities(chances, count)
-        _check_counts(np.bincount(logged.astype(np.intp), minlength=count))
+        _check_counts(logged.astype(np.intp), count)
+        _check_not_sorted(log_column("rewards", rewards))
 
     return play_on_log(policy, arms, actions, rewards, seed, progress, check_uniform)
 
@@ -140,8 +145,7 @@ def play_on_log(
     check_logger: Callable[[FloatArray, int], None] = lambda actions, count: None,
 ) -> Replay:
     """`replay` on any log. Unless it is uniform, the matched rewards need importance weights."""
-    if isinstance(policy, type) or not all(hasattr(policy, m) for m in ("select", "update")):
-        raise TypeError(f"a policy must be an object with select and update, got {policy!r}")
+    check_plays(policy)
     logged = log_column("actions", actions)
     rows = len(logged)
     earned = log_column("rewards", rewards, ("actions", rows))
@@ -183,25 +187,25 @@ def play_on_log(
     )
 
 
-class _Chooser(PolicyAdapter):
-    """A choice by sets depends on the rows and the arms alone, so it holds until an update."""
+class _Chooser:
+    """A rule's choice depends on the rows and the arms alone, so it holds until an update."""
 
     def __init__(self, policy: Any) -> None:
-        super().__init__(policy, None)
-        self._repeats = chooses_by_sets(policy)
+        self._native = native_of(policy)
+        self._repeats = self._native.has_rule()
         self._choices: dict[bytes, int] = {}
 
     def select(self, arms: FloatArray) -> int:
         if not self._repeats:
-            return super().select(arms)
+            return self._native.select(arms)
         key = hashlib.sha256(arms.tobytes()).digest()
         if key not in self._choices:
-            self._choices[key] = super().select(arms)
+            self._choices[key] = self._native.select(arms)
         return self._choices[key]
 
     def learn(self, x: FloatArray, reward: float, choice: int) -> None:
         self._choices.clear()
-        super().learn(x, reward, choice)
+        self._native.update_action(choice, x, np.array(reward), None)
 
 
 def _standard_error(rewards: FloatArray) -> float:
@@ -210,7 +214,8 @@ def _standard_error(rewards: FloatArray) -> float:
 
 def _check_rewards(policy: Any, rewards: FloatArray) -> None:
     try:
-        check_rows_for(policy, 1, np.zeros((len(rewards), 1)), rewards, np.ones(len(rewards)))
+        ones = np.ones(len(rewards))
+        _core.check_batch(family_of(policy)._native, 1, ones[:, None], rewards, ones)
     except ValueError as error:
         if refusal := re.fullmatch(r"r is (\S+) in row (\d+): (.*)", str(error)):
             raise LogError(int(refusal[2]), f"the reward is {refusal[1]}: {refusal[3]}") from None
@@ -259,16 +264,31 @@ def _check_propensities(propensities: FloatArray, count: int) -> None:
     )
 
 
-def _check_counts(counts: NDArray[np.intp]) -> None:
+def _check_counts(actions: NDArray[np.intp], arms: int) -> None:
     """Chernoff: a share q this far from p = 1/K has probability at most exp(-T KL(q, p))."""
-    rows, arms = int(counts.sum()), len(counts)
-    for arm in (int(counts.argmax()), int(counts.argmin())):
-        seen, expected = int(counts[arm]), rows / arms
-        pairs = (seen, expected), (rows - seen, rows - expected)
-        if sum(n * math.log(n / mean) for n, mean in pairs if n) > math.log(
-            2 * arms / _FALSE_REFUSAL
-        ):
+    for cuts in _CUTS:
+        most = math.log(2 * arms * cuts * len(_CUTS) / _FALSE_REFUSAL)
+        ends = np.linspace(0, len(actions), cuts + 1).astype(int).tolist()
+        for start, end in pairwise(ends):
+            rows, counts = end - start, np.bincount(actions[start:end], minlength=arms)
+            for arm in (int(counts.argmax()), int(counts.argmin())):
+                seen, expected = int(counts[arm]), rows / arms
+                pairs = (seen, expected), (rows - seen, rows - expected)
+                if sum(n * math.log(n / mean) for n, mean in pairs if n) > most:
+                    where = f"{rows:,} rows" + (f" from row {start:,} on" if cuts > 1 else "")
+                    raise ValueError(
+                        f"one of the {arms} actions (index {arm}) occurs {seen:,} times in "
+                        f"{where}, where about {expected:,.0f} are expected; {_WHY}"
+                    )
+
+
+def _check_not_sorted(rewards: FloatArray) -> None:
+    steps = np.diff(rewards)
+    if (steps >= 0).all() or (steps <= 0).all():
+        ties = np.unique(rewards, return_counts=True)[1]
+        log_orders = math.lgamma(len(rewards) + 1) - sum(math.lgamma(n + 1) for n in ties)
+        if log_orders > math.log(2 / _FALSE_REFUSAL):
             raise ValueError(
-                f"one of the {arms} actions (index {arm}) occurs {seen:,} times in {rows:,} rows, "
-                f"where about {expected:,.0f} are expected; {_WHY}"
+                "the log is sorted by reward, so a policy would learn what no live run could: "
+                "put its rows in the order of time, or shuffle them"
             )

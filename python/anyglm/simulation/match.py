@@ -11,13 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from anyglm import _core
+from anyglm._base.adapter import check_plays, is_native, native_of
 from anyglm._base.arguments import FloatArray
 from anyglm._base.copies import copier
 from anyglm._base.streams import Stream, Streams
-from anyglm.policies.policy import Policy
-from anyglm.serving.adapter import PolicyAdapter, native_policy, plays_natively
-from anyglm.serving.choices import has_own
-from anyglm.serving.exploring import Exploring
 from anyglm.simulation.open_environment import OpenEnvironment
 from anyglm.simulation.stage import Stage
 from anyglm.spaces import Space
@@ -41,8 +38,7 @@ class Match:
         _check_policy(policy, stage)
         self._policy, self._stage, self._horizon, self._streams = policy, stage, horizon, streams
         self._dim = stage._arm_length(policy)
-        self._is_native = plays_natively(policy, stage._arm_space)
-        self._reseeds_natively = has_own(policy, "reseed", Policy)
+        self._reseeds_natively = is_native(policy, ("reseed",))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Match, (self._policy, self._stage, self._horizon, self._streams)
@@ -67,10 +63,7 @@ class Match:
             player._native.reseed(streams.native.seed(repeat, Stream.POLICY))
         elif hasattr(player, "reseed"):
             player.reseed(streams.sequence(repeat, Stream.POLICY))
-        if self._is_native:
-            native = native_policy(player)
-        else:
-            native = _core.PythonPolicy(PolicyAdapter(player, stage._arm_space), self._dim)
+        native = native_of(player, self._dim, stage._arm_space)
         environment = stage._environment(player, theta, horizon, streams, repeat)
         start = time.thread_time()
         regret, choices, features, rewards, first_miss, is_watched = _core.simulate(
@@ -94,11 +87,9 @@ def as_stage(bandit: Any, horizon: int) -> Stage:
 
 
 def _check_policy(policy: Any, stage: Stage) -> None:
-    choose = "select"
-    if stage._arm_space is not None and any(hasattr(policy, m) for m in (choose, "select_from")):
-        choose = "select_from"
-    if isinstance(policy, type) or not all(hasattr(policy, m) for m in (choose, "update")):
-        raise TypeError(f"a policy must be an object with {choose} and update, got {policy!r}")
+    is_infinite = stage._arm_space is not None
+    plays = any(hasattr(policy, name) for name in ("select", "select_from"))
+    check_plays(policy, "select_from" if is_infinite and plays else "select")
 
 
 def is_outside(policy: Any, thetas: FloatArray) -> bool:
@@ -117,7 +108,7 @@ def fresh_copy(policy: Any, seed: np.random.SeedSequence) -> Any:
 
 def stopping_time(policy: Any) -> float | None:
     """The rows after which a search had its winner, infinite if it has none; None for no search."""
-    search = policy.policy if type(policy) is Exploring else policy
+    search = policy if hasattr(policy, "stopped_at") else getattr(policy, "policy", policy)
     if not hasattr(search, "stopped_at") or not hasattr(search, "winner"):
         return None
     return math.inf if search.stopped_at is None else float(search.stopped_at)
