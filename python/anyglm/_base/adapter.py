@@ -109,7 +109,10 @@ class PolicyAdapter:
         return getattr(self._policy, name)
 
     def select_from(self) -> FloatArray:
-        arms = self._arm_space
+        if (arms := self._arm_space) is None:
+            raise TypeError(
+                "inside a wrapper, a policy written in Python cannot choose from a Ball or a Box"
+            )
         arm = as_array("the policy's arm", self._policy.select_from(arms))
         if arm.shape != (arms.dim,):
             raise ValueError(
