@@ -19,7 +19,7 @@ found = {name for name in names if ".dist-info/" not in name}
 wanted = {name.removeprefix("python/") for name in tracked if name.startswith("python/")}
 (module,) = (name for name in found if name.endswith(".so"))
 assert found - {module} == wanted, sorted(found ^ wanted)
-assert {"anyglm/py.typed", "anyglm/_core.pyi"} <= found
+assert {"anyglm/py.typed", "anyglm/_core/__init__.pyi"} <= found
 licences = {name.rpartition("/")[2] for name in names if ".dist-info/licenses/" in name}
 assert licences == {"LICENSE", "COPYING.APACHE", "COPYING.BSD", "COPYING.MPL2"}, licences
 print("the sdist and the wheel hold what they should")
