@@ -1,6 +1,6 @@
 """Solves seeded random problems with hostile numerics and checks every certificate.
 
-python bench/robustness/soak.py [--problems 100000] [--most-rows 400] [--jobs 2]
+python bench/robustness/soak.py [--problems 100000] [--most-rows 400] [--jobs 2] [--unbounded]
 """
 
 import argparse
@@ -15,22 +15,26 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-sys.path.insert(0, str(Path(__file__).parents[2] / "tests" / "soak"))
-from certificate_checks import check, check_long  # noqa: E402
-from hostile_problems import make_long_problem, make_problem  # noqa: E402
+sys.path.insert(0, str(Path(__file__).parents[2] / "tests"))
+from soak.certificate_checks import check, check_long  # noqa: E402
+from soak.hostile_problems import make_long_problem, make_problem  # noqa: E402
+from soak.unbounded_problems import check_unbounded, make_unbounded_problem  # noqa: E402
 
 MPMATH_EVERY, LONG_EVERY = 100, 25
 
 
-def examine(seed: int, most_rows: int) -> tuple[Counter, float, list[str]]:
-    long, readings = seed % LONG_EVERY == 1, 0
-    problem = make_long_problem(seed) if long else make_problem(seed, most_rows)
-    use_mpmath = seed % MPMATH_EVERY == 0
+def examine(seed: int, most_rows: int, unbounded: bool) -> tuple[Counter, float, list[str]]:
+    long, readings, limited = not unbounded and seed % LONG_EVERY == 1, 0, 0
+    make = make_unbounded_problem if unbounded else make_problem
+    problem = make_long_problem(seed) if long else make(seed, most_rows)
+    use_mpmath = not unbounded and seed % MPMATH_EVERY == 0
     start = time.process_time()
     with np.errstate(all="ignore"), warnings.catch_warnings():
         warnings.simplefilter("ignore")
         try:
-            if long:
+            if unbounded:
+                faults, results, limited = check_unbounded(problem)
+            elif long:
                 faults, results, readings = check_long(problem)
             else:
                 faults, results = check(problem, use_mpmath)
@@ -45,6 +49,8 @@ def examine(seed: int, most_rows: int) -> tuple[Counter, float, list[str]]:
         brackets_of_third_order=readings,
         empty_sets=not results and not faults,
         solves=len(results),
+        infinite_ends=sum(best.gap == np.inf for best in results),
+        those_set_by_the_limit=limited,
         inexact_solves=len(inexact),
         problems_with_an_inexact_solve=bool(inexact),
         faults=len(faults),
@@ -60,6 +66,7 @@ def main() -> int:
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--most-rows", type=int, default=400)
     parser.add_argument("--jobs", type=int, default=2)
+    parser.add_argument("--unbounded", action="store_true", help="problems on Unbounded instead")
     parser.add_argument("--verbose", action="store_true", help="list the inexact solves too")
     args = parser.parse_args()
 
@@ -67,7 +74,7 @@ def main() -> int:
     seeds = range(args.first_seed, args.first_seed + args.problems)
     with ProcessPoolExecutor(args.jobs, initializer=threadpool_limits, initargs=(1,)) as pool:
         for counts, seconds, notes in pool.map(
-            examine, seeds, repeat(args.most_rows), chunksize=100
+            examine, seeds, repeat(args.most_rows), repeat(args.unbounded), chunksize=100
         ):
             totals.update(counts)
             slowest = max(slowest, seconds)

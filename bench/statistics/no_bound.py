@@ -8,6 +8,7 @@ with all its intervals, in CPU time, with the two sides taking turns.
 
 import argparse
 import time
+import warnings
 
 import anyglm as ag
 import numpy as np
@@ -59,7 +60,7 @@ def joint_widths(space, X, r):
 def focused_widths(space, X, r):
     interval = ag.FocusedInterval(ag.Bernoulli(), space, np.eye(space.dim)[1])
     interval.update(X, r)
-    return np.array([interval.upper - interval.lower]), None
+    return np.diff(interval.interval()), None
 
 
 def timed(widths, *arguments):
@@ -74,6 +75,7 @@ def main():
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--times", type=int, default=1, help="multiplies the rows")
     args = parser.parse_args()
+    warnings.simplefilter("ignore", ag.GuaranteeWarning)  # real rows fit no model exactly
     widths = focused_widths if args.focused else joint_widths
 
     print("| model | d | rows | width over S = 1.5 norms | worst seed | over S = 10 norms | time |")

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from soak.certificate_checks import check, check_long
 from soak.hostile_problems import make_long_problem, make_problem
+from soak.unbounded_problems import check_unbounded, make_unbounded_problem
 
 # A lower bound that cancels, a factorisation that fails, witnesses' last digits, and ellipsoids
 # whose centres are moved by rounding and by the step that the fit leaves out.
@@ -25,6 +26,15 @@ def test_no_certificate_of_a_hostile_problem_is_wrong():
         assert not faults, make_problem(seed)
         statuses += [best.status for best in results]
     assert statuses.count("converged") >= 0.99 * len(statuses) > 800
+
+
+def test_no_end_of_a_hostile_problem_without_a_bound_is_wrong():
+    gaps = []
+    for seed in range(150):
+        faults, results, _ = check_unbounded(make_unbounded_problem(seed))
+        assert not faults, make_unbounded_problem(seed)
+        gaps += [best.gap for best in results]
+    assert 100 < gaps.count(np.inf) < 250
 
 
 def test_no_bracket_of_third_order_is_wrong():
@@ -69,3 +79,23 @@ def test_the_checks_expose_a_bound_that_is_a_little_low(flaw, share):
         exposed += ["a point of the set beyond the bound" in faults] if any(wrong) else []
     assert len(exposed) > 30
     assert np.mean(exposed) > share
+
+
+def test_the_checks_without_a_bound_expose_an_end_that_is_a_little_low():
+    exposed = []
+    for seed in range(40):
+        problem = make_unbounded_problem(seed)
+        cs, finite = problem.confidence_set, []
+
+        def flawed(x, cs=cs, maximize=cs.maximize, finite=finite):
+            best = maximize(x)
+            if best.gap == np.inf or cs.mle_on_boundary:
+                return best
+            finite.append(x)
+            theta = best.theta + 1e-3 * (cs.mle - best.theta)
+            return dataclasses.replace(best, theta=theta, value=x @ theta, gap=0.0)
+
+        cs.maximize = flawed
+        faults, *_ = check_unbounded(problem)
+        exposed += ["a point of the set beyond the bound" in faults] if finite else []
+    assert len(exposed) > 15 and np.mean(exposed) > 0.9

@@ -4,16 +4,17 @@
 
 namespace anyglm {
 
-ContrastBet::Aim ContrastBet::aim_for(const Guide& guide, const RowLog& rows, const Family& family,
+ContrastBet::Aim ContrastBet::aim_for(const Vector& contrast, const Guide& guide,
+                                      const RowLog& rows, bool reframed, const Family& family,
                                       const ResponseLaw& law) const {
-  const Index n = guide.rows, d = contrast_.size();
+  const Index n = guide.rows, d = contrast.size();
   Aim aim = aim_;
   const double growth = guide.unsettled_rows > aim.recounted_rows ? tuning::kRecountGrowth
                                                                   : tuning::kSettledRecountGrowth;
-  if (n <= tuning::kAlwaysRecountRows || !aim.gradient.allFinite() ||
+  if (reframed || n <= tuning::kAlwaysRecountRows || !aim.gradient.allFinite() ||
       double(n) >= growth * double(aim.recounted_rows)) {
     aim.recounted_rows = n;
-    aim.gradient.setZero();
+    aim.gradient.setZero(d);
     rows.for_each_tile(0, n, family, guide.theta, 2 * d, [&](const RowLog::Tile& tile) {
       const Vector terms = tile.of(weights_).cwiseProduct(tile.w).cwiseProduct(tile.slope);
       aim.gradient.noalias() += tile.x * terms;
@@ -22,7 +23,7 @@ ContrastBet::Aim ContrastBet::aim_for(const Guide& guide, const RowLog& rows, co
   }
 
   const Matrix& map = guide.whitener.map;
-  aim.direction = map * contrast_.stableNormalized();
+  aim.direction = map * contrast.stableNormalized();
   const bool identified = guide.ridge * aim.direction.squaredNorm() <= tuning::kIdentified;
   aim.direction.normalize();
   aim.imbalance = map * aim.gradient;

@@ -17,25 +17,24 @@ namespace anyglm {
 
 class ContrastBet {
  public:
-  explicit ContrastBet(Vector contrast)
-      : contrast_(std::move(contrast)),
-        aim_{contrast_, Vector::Zero(contrast_.size()), Vector::Zero(contrast_.size())} {}
+  // `dim` is that of the first guide.
+  explicit ContrastBet(Index dim) : aim_{Vector::Zero(dim), Vector::Zero(dim), Vector::Zero(dim)} {}
 
-  const Vector& contrast() const { return contrast_; }
   const Ledger& ledger() const { return ledger_; }
   const std::vector<double>& weights() const { return weights_; }
   double largest_weight() const { return largest_weight_; }
 
   struct Aim {
     Vector direction, imbalance;  // e and b
-    Vector gradient;              // of A / g, in the original coordinates and the ledger's units
+    Vector gradient;              // of A / g, in the rows' coordinates and the ledger's units
     double inverse_scale = 0;     // 0 while the rows say little about the contrast
     Index recounted_rows = 0;
   };
 
-  // The aim under a guide that was just fitted to all the rows that have weights.
-  Aim aim_for(const Guide& guide, const RowLog& rows, const Family& family,
-              const ResponseLaw& law) const;
+  // The aim under a guide that was just fitted to all the rows that have weights. If they are
+  // `reframed`, their coordinates are not those of the last aim.
+  Aim aim_for(const Vector& contrast, const Guide& guide, const RowLog& rows, bool reframed,
+              const Family& family, const ResponseLaw& law) const;
   void adopt(Aim aim) noexcept { aim_ = std::move(aim); }
 
   // One row as the guide sees it.
@@ -51,7 +50,6 @@ class ContrastBet {
  private:
   double weigh(const Row& row, double along) const;
 
-  Vector contrast_;
   Aim aim_;
   Ledger ledger_;
   std::vector<double> weights_;

@@ -5,7 +5,8 @@
 namespace anyglm {
 
 ConvexFloor::ConvexFloor(const Evidence& evidence, const Enclosure& enclosure,
-                         const ContrastBet& bet, const Vector& mle, double level, double sign)
+                         const ContrastBet& bet, const Vector& contrast, const Vector& mle,
+                         double level, double sign)
     : evidence_(evidence),
       enclosure_(enclosure),
       bet_(bet),
@@ -14,7 +15,7 @@ ConvexFloor::ConvexFloor(const Evidence& evidence, const Enclosure& enclosure,
       sign_(sign),
       eta_(bet.largest_weight() * evidence.family().dispersion() *
            evidence.likelihood.concordance() * (1 + margin::kSecondOrder)),
-      direction_(sign * bet.contrast()) {}
+      direction_(sign * contrast) {}
 
 ConvexFloor::Point ConvexFloor::evaluate(const Vector& theta) const {
   const Index d = theta.size();

@@ -16,7 +16,7 @@ namespace anyglm {
 class ConvexFloor {
  public:
   ConvexFloor(const Evidence& evidence, const Enclosure& enclosure, const ContrastBet& bet,
-              const Vector& mle, double level, double sign);
+              const Vector& contrast, const Vector& mle, double level, double sign);
 
   double beyond(double position) const;
   double reach(double total, Bracket range) const;

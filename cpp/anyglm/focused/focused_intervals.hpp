@@ -4,11 +4,15 @@
 //
 // The contrasts share the rows, the joint set and the guide, and do not affect one another. Answers
 // depend on the rows and their order alone. No method takes the lock.
+//
+// Without a bound, the ends are certified in the joint set's frame and on its ball, and an end is
+// infinite wherever the joint set's is.
 #pragma once
 
 #include "anyglm/focused/contrast_bet.hpp"
 #include "anyglm/focused/enclosure.hpp"
-#include "anyglm/sets/mixture_set.hpp"
+#include "anyglm/focused/guide_rows.hpp"
+#include "anyglm/sets/unbounded_set.hpp"
 
 namespace anyglm {
 
@@ -27,7 +31,7 @@ class FocusedIntervals {
   ObjectLock& lock() { return lock_; }
   Index size() const { return Index(bets_.size()); }
   Index rows_seen() const { return rows_.size(); }
-  double prior_scale() const { return joint_.prior_scale(); }
+  std::optional<double> prior_scale() const { return prior_scale_; }
 
   // Adds all the rows or none. They are weighed when a question is asked.
   void update(const Batch& batch);
@@ -41,17 +45,17 @@ class FocusedIntervals {
   // What the checks of the model read.
   const RowLog& rows() const { return rows_; }
   const Vector& mle();
-  bool mle_on_boundary() { return joint_.space().on_boundary(view(mle())); }
+  bool mle_on_boundary() { return settle(), joint_->mle_on_boundary(); }
 
   // The weights v_s, and the bound on A(theta*) that the bet on them gives.
   const std::vector<double>& weights(Index which);
   Bracket total(Index which);
 
   // Only the rows are kept: all else follows from them.
-  void archive(Archive& archive) { rows_.archive(archive, joint_.family()); }
+  void archive(Archive& archive) { rows_.archive(archive, *family_); }
 
  private:
-  // What is known of the joint set at delta, until the next row.
+  // What is known of the joint set at delta, until the next row, in the coordinates of `solved()`.
   struct View {
     Index rows;
     Expansion<kAnyDim> mle;
@@ -63,18 +67,32 @@ class FocusedIntervals {
   class Side;
 
   void settle();
+  std::unique_ptr<SublevelSet> make_joint(SetSettings settings);
+  Guide first_guide(Index dim) const;
+  bool guide_is_stale() const;
   void refresh_guide();
   void weigh_until_stale();
   View& look();
   double reached_by_joint_set(const View& view, const Vector& direction);
-  Evidence evidence() { return {rows_, *law_, joint_.likelihood(), joint_.space()}; }
+  // The joint set on a bounded space, the rows in its coordinates, and a contrast in them.
+  SublevelSet& solved() { return unbounded_ ? unbounded_->framed() : *joint_; }
+  Evidence evidence();
+  std::optional<Vector> solved_contrast(Index which);
   double log_p_value(Index which, double value, double sign, double log_delta);
 
   std::unique_ptr<const ResponseLaw> law_;
+  FamilyPtr family_;
   double delta_, joint_share_;
-  MixtureSet joint_;
+  double bet_cost_;  // what the bet's share of delta adds to its threshold
+  std::optional<double> prior_scale_;
+  UnboundedSet* unbounded_ = nullptr;  // the joint set, if it has no bound
+  std::unique_ptr<SublevelSet> joint_;
   RowLog rows_;
+  std::optional<GuideRows> guide_rows_;  // these two only if it has none
+  std::optional<FramedLog> solved_rows_;
+  Index solved_frame_rows_ = -1;
   Guide guide_;
+  std::vector<Vector> contrasts_;
   std::vector<ContrastBet> bets_;
   Index weighed_ = 0;
   double leverage_ = 0;  // of the rows since the guide was fitted

@@ -22,7 +22,7 @@ Matrix frame_along(const Vector& unit) {
 }  // namespace
 
 QuadraticModel::QuadraticModel(const Evidence& evidence, const Enclosure& enclosure,
-                               const ContrastBet& bet)
+                               const ContrastBet& bet, const Vector& contrast)
     : radius(enclosure.radius) {
   const Index d = evidence.rows.dim();
   const Vector& centre = enclosure.centre;
@@ -54,9 +54,9 @@ QuadraticModel::QuadraticModel(const Evidence& evidence, const Enclosure& enclos
   evidence.rows.for_each_tile(0, evidence.rows.size(), evidence.family(), centre, 3 * d * d, visit);
   error = rounding < margin::kSecondOrder ? 4 * rounding * size : kInfinity;
 
-  const Vector along = enclosure.whitener.map * bet.contrast();
-  origin = bet.contrast().dot(centre), scale = along.stableNorm();
-  position_error = rounding * (scale * radius + bet.contrast().cwiseAbs().dot(centre.cwiseAbs()));
+  const Vector along = enclosure.whitener.map * contrast;
+  origin = contrast.dot(centre), scale = along.stableNorm();
+  position_error = rounding * (scale * radius + contrast.cwiseAbs().dot(centre.cwiseAbs()));
   const Matrix frame = frame_along(along / scale);  // it is symmetric
   gradient = frame * gradient;
   for (Matrix* matrix : {&hessian, &remainder}) *matrix = frame * Matrix(*matrix * frame);

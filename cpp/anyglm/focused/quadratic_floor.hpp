@@ -23,7 +23,8 @@ struct QuadraticModel {
   double radius;
   double origin, scale, position_error;  // c.theta = origin + scale t
 
-  QuadraticModel(const Evidence& evidence, const Enclosure& enclosure, const ContrastBet& bet);
+  QuadraticModel(const Evidence& evidence, const Enclosure& enclosure, const ContrastBet& bet,
+                 const Vector& contrast);
 };
 
 class QuadraticFloor {

@@ -20,6 +20,11 @@ inline constexpr double kTrustedChange = 0.5;  // in a predictor, for a Newton s
 
 inline constexpr double kSafeChange = 1.75;  // up to here phi < 1, so a full step lowers the loss
 
+// Without a bound, the guide's prior gives a typical predictor this variance. Its frame is made
+// anew if the rows are still few or have outgrown it, but not before they have grown by a quarter.
+inline constexpr double kGuideVariance = 16, kLeastFrameGrowth = 1.25, kMostFrameSquares = 4;
+inline constexpr Index kFrameRowsPerDim = 8;
+
 // The weights. They are about +-1/2 for a balanced treatment.
 inline constexpr double kLargestWeight = 0.55;
 inline constexpr double kRebalancing = 10;

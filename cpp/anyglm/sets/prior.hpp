@@ -8,16 +8,14 @@
 
 namespace anyglm {
 
-// Precisions: along the direction that moves all predictors together, and across it.
-struct Ridge {
-  double along = 0, across = 0;
-};
+// A precision matrix, as the weights of up to four matrices that the prior fixes.
+using Ridge = Eigen::Array4d;
 
 struct Divergence {
   double value = 0;       // at least KL(P || Q), but for rounding
   double size = 0;        // the sum of the sizes of its terms
   double uninformed = 0;  // how many dimensions of P are still as wide as Q
-  Ridge ridge;
+  Ridge ridge = Ridge::Zero();
 };
 
 class Prior {
@@ -31,10 +29,10 @@ class Prior {
   virtual Divergence divergence(const Vector& mean, const Matrix& root) const = 0;
 
   // For the ridge's precision matrix A: adds A; gives A theta; and gives L + theta' A theta / 2.
-  virtual void add_precision(Ridge ridge, Matrix& matrix) const = 0;
-  virtual Vector pull(Ridge ridge, const Vector& theta) const = 0;
+  virtual void add_precision(const Ridge& ridge, Matrix& matrix) const = 0;
+  virtual Vector pull(const Ridge& ridge, const Vector& theta) const = 0;
   virtual std::unique_ptr<Objective<kAnyDim>> penalized(const Likelihood& rows,
-                                                        Ridge ridge) const = 0;
+                                                        const Ridge& ridge) const = 0;
 
   // At least -log E_Q e^-L for Gaussian rows, less the likelihood's offset.
   virtual double gaussian_bound(const Likelihood& rows) const = 0;
@@ -46,16 +44,16 @@ class IsotropicPrior final : public Prior {
   explicit IsotropicPrior(double variance) : variance_(variance) {}
 
   double variance() const override { return variance_; }
-  Ridge first_ridge() const override { return {1 / variance_, 1 / variance_}; }
+  Ridge first_ridge() const override { return {1 / variance_, 0, 0, 0}; }
   Divergence divergence(const Vector& mean, const Matrix& root) const override;
 
-  void add_precision(Ridge ridge, Matrix& matrix) const override {
-    matrix.diagonal().array() += ridge.across;
+  void add_precision(const Ridge& ridge, Matrix& matrix) const override {
+    matrix.diagonal().array() += ridge[0];
   }
-  Vector pull(Ridge, const Vector& theta) const override { return theta / variance_; }
+  Vector pull(const Ridge&, const Vector& theta) const override { return theta / variance_; }
   std::unique_ptr<Objective<kAnyDim>> penalized(const Likelihood& rows,
-                                                Ridge ridge) const override {
-    return std::make_unique<PenalizedLoss<kAnyDim>>(rows, ridge.across);
+                                                const Ridge& ridge) const override {
+    return std::make_unique<PenalizedLoss<kAnyDim>>(rows, ridge[0]);
   }
 
   double gaussian_bound(const Likelihood& rows) const override;

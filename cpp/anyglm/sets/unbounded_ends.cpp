@@ -13,6 +13,8 @@ constexpr double kGrowthBetweenTests = 1.0 / 16;
 // Past this, the curvature that would show a minimum may be only rounding.
 constexpr double kLargestRowError = 1e8;
 
+constexpr double kNullRetreat = 4;
+
 // Brackets from the framed set. They bound its ends in the ball, which are at most the true ones,
 // so their upper ends count only if the ball is known to set none.
 class FramedScores final : public LazyScores {
@@ -112,8 +114,20 @@ double UnboundedSet::extent() {
   const double distance = 2 * (c * depth + 2 * lambda) + 2 * std::sqrt(depth);
   extent_ =
       c * lambda <= 0.5 && c < kLargestRowError ? at.theta.norm() + axis * distance : kInfinity;
+  snug_.reset();
   extent_rows_ = rows_seen();
   return extent_;
+}
+
+// Null unless the set lies well inside the framed set's ball.
+const UnboundedSet::Snug* UnboundedSet::snug() {
+  if (!(extent() < radius_ / 2)) return nullptr;
+  const double radius = std::max(2 * extent_, 1 / kMaxMagnitude);
+  if (!snug_) {
+    snug_ = Snug{Space::ball(frame_->dim(), radius), framed_->fit()};
+    snug_->fit.aligned = nullptr;  // it belongs to the larger ball
+  }
+  return &*snug_;
 }
 
 // More rows never make a bounded set unbounded, so one test serves for as long as the frame does.
@@ -124,7 +138,7 @@ bool UnboundedSet::trusts_brackets() {
     if (extent_ < radius_ / 2) return true;
     if (double(rows_seen()) < (1 + kGrowthBetweenTests) * double(extent_rows_)) return false;
   }
-  return is_well_inside();
+  return extent() < radius_ / 2;
 }
 
 UnboundedSet::Directions UnboundedSet::directions(const RowsView& xs) {
@@ -138,30 +152,39 @@ UnboundedSet::Directions UnboundedSet::directions(const RowsView& xs) {
 }
 
 Maximum UnboundedSet::maximize(const VectorView& x) {
-  return maximize_in_frame(x, *framed().sublevel());
+  return maximize_in_frame(x, *framed().sublevel(), snug());
 }
 
 Maximum UnboundedSet::maximize_at(const VectorView& x, Level level) {
   if (!level.above_least_loss) level.value -= offset_of_frame();
-  return maximize_in_frame(x, level);
+  return maximize_in_frame(x, level, nullptr);
 }
 
-Maximum UnboundedSet::maximize_in_frame(const VectorView& x, Level level) {
+Maximum UnboundedSet::maximize_in_frame(const VectorView& x, Level level, const Snug* snug) {
   const Directions u = directions(RowsView(x.data(), 1, dim()));
   const Fit& inner = framed_->fit();
   // A set that lies wholly beyond the ball has no end that can be certified.
   const bool reached = level.above_least_loss || inner.least_loss.lower <= level.value;
   Maximum best = {inner.point.theta, {}, true, true};
-  if (u.spanned[0] && reached) best = framed_->maximize_at(row_of(view(u.framed), 0), level);
+  const VectorView direction = row_of(view(u.framed), 0);
+  if (u.spanned[0] && snug) {
+    best = maximize_over_sublevel(framed_->likelihood(), snug->ball, snug->fit, level, direction,
+                                  tolerance());
+    best.on_boundary = false;
+  } else if (u.spanned[0] && reached) {
+    best = framed_->maximize_at(direction, level);
+  }
   best.theta = frame_->parameter(best.theta);
   if (best.on_boundary) best.value = {x.dot(best.theta), kInfinity}, best.converged = true;
   return best;
 }
 
 void UnboundedSet::upper_ends(const RowsView& xs, double* out) {
-  if (xs.rows() < 2 || !is_well_inside()) return ConfidenceSet::upper_ends(xs, out);
+  const Snug* const inside = snug();
+  if (!inside) return ConfidenceSet::upper_ends(xs, out);
   const Directions u = directions(xs);
-  framed_->upper_ends(view(u.framed), out);
+  bound_over_sublevel(framed_->likelihood(), inside->ball, inside->fit, *framed_->sublevel(),
+                      view(u.framed), tolerance(), out);
   for (Index i = 0; i < xs.rows(); ++i) {
     if (!u.spanned[i]) out[i] = kInfinity;
   }
@@ -200,15 +223,21 @@ double UnboundedSet::p_value(const VectorView& x, double value, Alternative alte
   if (!u.spanned[0]) return 1;
   const VectorView direction = row_of(view(u.framed), 0);
   const double estimate = direction.dot(framed_->fit().point.theta);
-  // Along a direction with an infinite end the loss never rises, so no null there is rejected.
   const double side = value < estimate ? -1 : 1;
+  if (alternative == (side < 0 ? Alternative::kLess : Alternative::kGreater)) return 1;
+  // Along a direction with an infinite end the loss never rises, so no null there is rejected.
   const Vector towards = side * x;
-  if (extent() == kInfinity && maximize(view(towards)).on_boundary) return 1;
-  // A null beyond the ball is tested as the larger one that starts halfway to it.
-  const double halfway = estimate / 2 + side * radius_ * direction.norm() / 2;
-  if (side * value > side * halfway && halfway != estimate) value = halfway;
-  return std::min(1.0,
-                  framed_->p_value(direction, value, alternative) * std::exp(kRoundingAllowance));
+  const double reach = maximize(view(towards)).value.upper - side * estimate;
+  if (reach == kInfinity) return 1;
+  // A nearer null is a larger one, and so is safe to test in place of one that is beyond the ball,
+  // or so far that the loss overflows there.
+  double distance = std::abs(value - estimate);
+  if (reach > 0) distance = std::min(distance, (radius_ * direction.norm() - side * estimate) / 2);
+  for (;; distance /= kNullRetreat) {
+    const double p = framed_->p_value(direction, estimate + side * distance, alternative);
+    if (p < 1 || !(reach > 0 && distance > kNullRetreat * reach))
+      return std::min(1.0, p * std::exp(kRoundingAllowance));
+  }
 }
 
 }  // namespace anyglm

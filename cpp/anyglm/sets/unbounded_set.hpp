@@ -43,6 +43,13 @@ class UnboundedSet final : public SublevelSet {
 
   void archive(Archive& archive) override;
 
+  // Directions in the frame. One that the rows do not span is zero there.
+  struct Directions {
+    RowMatrix framed;
+    std::vector<char> spanned;
+  };
+  Directions directions(const RowsView& xs);
+
   // The bounded set that does the work, and its frame. Both last until the next row.
   SublevelSet& framed();
   const Frame& frame() { return framed(), *frame_; }
@@ -54,10 +61,11 @@ class UnboundedSet final : public SublevelSet {
   struct Sizes {
     double features = 0, responses = 0;
   };
-  // Directions in the frame. One that the rows do not span is zero there.
-  struct Directions {
-    RowMatrix framed;
-    std::vector<char> spanned;
+
+  // A ball that holds the whole set with room to spare, where the solvers' rounding is less.
+  struct Snug {
+    Space ball;
+    Fit fit;
   };
 
   void absorb(const Batch& batch) override;
@@ -72,11 +80,10 @@ class UnboundedSet final : public SublevelSet {
   std::unique_ptr<SublevelSet> make_framed(const Frame& frame, double radius,
                                            Likelihood rows) const;
 
-  Directions directions(const RowsView& xs);
-  Maximum maximize_in_frame(const VectorView& x, Level level);
+  Maximum maximize_in_frame(const VectorView& x, Level level, const Snug* snug);
   double offset_of_frame();
   double extent();
-  bool is_well_inside() { return extent() < radius_ / 2; }
+  const Snug* snug();
   bool trusts_brackets();
 
   WaitingRows waiting_;  // until a question is asked
@@ -92,6 +99,7 @@ class UnboundedSet final : public SublevelSet {
 
   Index extent_rows_ = -1;
   double extent_ = kInfinity;
+  std::optional<Snug> snug_;
   Expansion<kAnyDim> watched_;  // the parameter last given to `covers`
 };
 
