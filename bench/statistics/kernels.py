@@ -1,6 +1,6 @@
 """KernelSet: its coverage, its ends against a cone program, and its regret beside the rivals'.
 
-python bench/statistics/kernels.py [--only coverage|ends|regret] [--runs N] [--problems 0 1 2]
+python bench/statistics/kernels.py [--only coverage|ends|regret|rival] [--runs N] [--problems 0 1 2]
 """
 
 import argparse
@@ -12,10 +12,11 @@ import anyglm as ag
 import numpy as np
 from anyglm.baselines import LGPUCB, Thompson
 from scipy.special import expit
-from sklearn.gaussian_process.kernels import RBF, Matern
+from sklearn.gaussian_process.kernels import RBF, DotProduct, Matern
 
 sys.path.append(str(Path(__file__).parents[2] / "tests"))
 from reference.kernels import cone_ends, grid, random_function  # noqa: E402
+from reference.problems import in_ball  # noqa: E402
 
 CLICKS, NORM, BOUND = ag.Bernoulli(), 3.0, 4.0
 PROBLEMS = [
@@ -74,6 +75,21 @@ def coverage(runs, horizon=150):
             row(name, dim, len(points), f"{misses} of {runs}", *shares)
 
 
+def rival_coverage(runs, horizon=300):
+    """The runs in which LGPUCB's band misses a mean, at small ridges, with a linear kernel."""
+    table("S", "ridge", "the theorem's beta", "beta = 1")
+    for bound, ridge in [(1, 1e-6), (1, 1e-3), (1, 0.1), (6, 1e-6), (6, 1e-3), (6, 0.1)]:
+        misses = np.zeros(2, int)
+        for seed in range(runs):
+            rng = np.random.default_rng(seed)
+            arms = in_ball(rng, 10, 2)
+            world = Fixed(CLICKS, arms, arms @ (bound * in_ball(rng, 1, 2)[0]))
+            for i, beta in enumerate([None, 1.0]):
+                rival = LGPUCB(CLICKS, DotProduct(0), arms, bound, ridge=ridge, beta=beta)
+                misses[i] += not ag.simulate(rival, world, horizon, seed).covered
+        row(bound, ridge, *(f"{count} of {runs}" for count in misses))
+
+
 def ends(count=200, sigma=0.5):
     table("problem", "rank", "largest gap to CVXPY", "move at cutoff 0, of the width", "from 1e-4")
     for name, kernel, points in PROBLEMS:
@@ -108,7 +124,7 @@ def players(kernel, points, ridge):
         "Sieved": ag.Sieved(cs),
         "OFUGLB": ag.OFUGLB(CLICKS, space),
         "Thompson": Thompson(CLICKS, space),
-        "LGPUCB, proven": LGPUCB(CLICKS, kernel, points, BOUND, ridge=ridge),
+        "LGPUCB": LGPUCB(CLICKS, kernel, points, BOUND, ridge=ridge),
         "LGPUCB, beta = 1": LGPUCB(CLICKS, kernel, points, BOUND, ridge=ridge, beta=1.0),
     }
 
@@ -118,7 +134,7 @@ def regret(runs, chosen, ridge, horizon=1000):
     for count, (name, kernel, points) in enumerate(PROBLEMS[i] for i in chosen):
         cs, policies = players(kernel, points, ridge)
         if count == 0:
-            table("problem", "rank", *policies, "Optimistic / OFUGLB", "/ LGPUCB, proven")
+            table("problem", "rank", *policies, "Optimistic / OFUGLB", "/ LGPUCB")
         features, found = cs.features(points), {label: [] for label in policies}
         for seed in range(runs):
             values = random_function(kernel, points.shape[1], NORM, np.random.default_rng(seed))(
@@ -142,20 +158,22 @@ def regret(runs, chosen, ridge, horizon=1000):
             means[label], error = np.mean(regrets), np.std(regrets, ddof=1) / np.sqrt(runs)
             held = "no set" if None in covered else f"{sum(covered)} of {runs}"
             cells.append(f"{means[label]:.0f} ± {error:.0f}, {held}")
-        ratios = (means["Optimistic"] / means[label] for label in ("OFUGLB", "LGPUCB, proven"))
+        ratios = (means["Optimistic"] / means[label] for label in ("OFUGLB", "LGPUCB"))
         row(name, cs.rank, *cells, *(f"{ratio:.2f}" for ratio in ratios))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--only", choices=["coverage", "ends", "regret"])
-    parser.add_argument("--runs", type=int, help="by default 500 for coverage and 30 for regret")
+    parser.add_argument("--only", choices=["coverage", "ends", "regret", "rival"])
+    parser.add_argument("--runs", type=int, help="by default 500, 200 for rival, 30 for regret")
     parser.add_argument("--problems", type=int, nargs="+", default=[0, 1, 2], choices=[0, 1, 2])
     parser.add_argument("--ridge", type=float, default=0.1, help="LGPUCB's")
     args = parser.parse_args()
     warnings.filterwarnings("ignore", "the confidence set is empty")
     if args.only in (None, "coverage"):
         coverage(args.runs or 500)
+    if args.only in (None, "rival"):
+        rival_coverage(args.runs or 200)
     if args.only in (None, "ends"):
         ends()
     if args.only in (None, "regret"):

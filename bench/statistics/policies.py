@@ -1,4 +1,4 @@
-"""Regret, coverage and time of every policy, as the Markdown tables of docs/benchmarks.md."""
+"""Regret, coverage and time of every policy, as the table of docs/benchmarks/rivals.md."""
 
 import argparse
 import time
@@ -36,6 +36,13 @@ PROBLEMS = {
     "Poisson": Problem(ag.Poisson(), 2, 3.0, ag.RandomArms(10), 10_000, 30),
 }
 TIMED = ("S=4", "d=10")
+# The rivals with a preset "published", and whether their default takes Gaussian rewards.
+REPOSITORY = [
+    (baselines.ECOLog, False),
+    (baselines.GLOC, True),
+    (baselines.OL2M, False),
+    (baselines.LogisticUCB1, False),
+]
 
 
 class Result(NamedTuple):
@@ -58,7 +65,14 @@ def lineup(problem: Problem) -> dict[str, Any]:
         ("EMK", baselines.EMK, True),
         ("EMK, bias", partial(baselines.EMK, weights="bias"), True),
         ("OFULogPlus", baselines.OFULogPlus, bernoulli),
-        ("ECOLog", baselines.ECOLog, bernoulli),
+        *(
+            (kind.__name__ + suffix, partial(kind, preset=preset), bernoulli or also)
+            for kind, gaussian in REPOSITORY
+            for preset, suffix, also in [
+                ("theory", "", gaussian and not poisson),
+                ("published", ", published", False),
+            ]
+        ),
         ("GLBOMD", baselines.GLBOMD, True),
         ("GLBOMD, tuned", partial(baselines.GLBOMD, preset="tuned"), True),
         ("GLMUCB", baselines.GLMUCB, not poisson),
@@ -84,20 +98,25 @@ def measure(policy: Any, problem: Problem, repeats: int) -> Result:
     return Result(np.mean(regrets), np.std(regrets, ddof=1) / repeats**0.5, misses, microseconds)
 
 
-def regret_text(result: Result) -> str:
+def regret_text(result: Result | None) -> str:
+    if result is None:
+        return ""
     digits = 1 if result.regret < 100 else 0
-    text = f"{result.regret:,.{digits}f} ± {result.standard_error:,.{digits}f}"
+    text = f"{result.regret:,.{digits}f}"
+    if result.standard_error >= 0.03 * result.regret:
+        text += f" ± {result.standard_error:,.{digits}f}"
     return f"{text} ({result.misses})" if result.misses else text
 
 
-def print_table(
-    columns: dict[str, dict[str, Result | None]], text: Callable[[Result], str]
-) -> None:
-    print("| policy |", " | ".join(columns), "|")
-    print("|---|" + "--:|" * len(columns))
+def print_table(columns: dict[str, dict[str, Result | None]]) -> None:
+    timed = [title for title in TIMED if title in columns]
+    print("| policy |", " | ".join([*columns, *(f"µs, {title}" for title in timed)]), "|")
+    print("|---|" + "--:|" * (len(columns) + len(timed)))
     for name in next(iter(columns.values())):
-        cells = (column[name] for column in columns.values())
-        print(f"| {name} |", " | ".join(text(cell) if cell else "" for cell in cells), "|")
+        times = (columns[title][name] for title in timed)
+        cells = [regret_text(column[name]) for column in columns.values()]
+        cells += [f"{result.microseconds:.1f}" for result in times if result]
+        print(f"| {name} |", " | ".join(cells), "|")
 
 
 def main() -> None:
@@ -115,11 +134,9 @@ def main() -> None:
             name: None if policy is None else measure(policy, problem, repeats)
             for name, policy in lineup(problem).items()
         }
-    print("Mean final regret ± its standard error (runs whose set lost the parameter, if any)\n")
-    print_table(columns, regret_text)
-    print(f"\nMicroseconds a round on one core, {ag.build_info()['kernel']} kernel\n")
-    timed = {title: columns[title] for title in TIMED if title in columns} or columns
-    print_table(timed, lambda result: f"{result.microseconds:.1f}")
+    print("Mean regret ± its standard error, if 3% or more (runs whose set lost the parameter)")
+    print(f"Times are for one core, with the {ag.build_info()['kernel']} kernel\n")
+    print_table(columns)
 
 
 if __name__ == "__main__":

@@ -77,5 +77,5 @@ def test_a_rival_that_needs_a_bound_says_so(rival):
         )
         assert free == bounded
     else:
-        with pytest.raises(ValueError, match=f"{rival.kind.__name__} needs a bound"):
+        with pytest.raises(ValueError, match=f"{rival.kind.__name__}(Set)? needs a bound"):
             rival(BERNOULLI, ag.Unbounded(2))

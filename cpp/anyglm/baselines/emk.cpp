@@ -9,8 +9,8 @@
 #include "anyglm/baselines/assumptions.hpp"
 #include "anyglm/baselines/baselines.hpp"
 #include "anyglm/baselines/metric.hpp"
-#include "anyglm/baselines/nested_archive.hpp"
 #include "anyglm/common/errors.hpp"
+#include "anyglm/common/nested_archive.hpp"
 #include "anyglm/sets/waiting_rows.hpp"
 
 namespace anyglm {
@@ -91,8 +91,9 @@ class EmkSet final : public SublevelSet {
   Level level() override {
     drain();
     const double bound = double(predictive_loss_ - likelihood_.offset()) - std::log(delta());
-    const double error = double(std::numeric_limits<long double>::epsilon()) *
-                         double(likelihood_.rows_seen()) * std::abs(double(predictive_loss_));
+    const double error = likelihood_.offset_error() + kWideEpsilon *
+                                                          double(likelihood_.rows_seen()) *
+                                                          std::abs(double(predictive_loss_));
     return {bound + error + 4 * kEpsilon * std::abs(bound), false};
   }
 
@@ -100,7 +101,7 @@ class EmkSet final : public SublevelSet {
   Likelihood unweighted_;  // with uniform weights the set's own rows serve
   AnchoredFit predictor_;
   WaitingRows waiting_;
-  long double predictive_loss_ = 0;
+  Wide predictive_loss_ = 0;
   Bracket slopes_;
   Matrix design_;  // V
   Metric metric_;

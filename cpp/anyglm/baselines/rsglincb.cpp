@@ -10,9 +10,9 @@
 #include "anyglm/baselines/anchored_fit.hpp"
 #include "anyglm/baselines/assumptions.hpp"
 #include "anyglm/baselines/infinite_arms.hpp"
-#include "anyglm/baselines/nested_archive.hpp"
 #include "anyglm/baselines/ridge_fit.hpp"
 #include "anyglm/common/errors.hpp"
+#include "anyglm/common/nested_archive.hpp"
 #include "anyglm/sets/waiting_rows.hpp"
 
 namespace anyglm {

@@ -57,6 +57,7 @@ def problem_constants(
         raise ValueError(
             f"space has dimension {space.dim}, but the bandit has dimension {bandit.dim}"
         )
+    space._native.require_bound("Run.constants")
     family, arms = bandit.family, bandit.arms
     at_truth, in_space = _SlopeRange(family), _SlopeRange(family)
     best_slopes: list[float] = []  # each block's share of the mean

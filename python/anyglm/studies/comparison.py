@@ -149,6 +149,7 @@ def compare(
     }
     study = results.study(rounds, theta, settings)
     _warn_of_failures(study)
+    _warn_if_mixed(results.versions)
     return study
 
 
@@ -168,6 +169,7 @@ class _Results:
         }
         self._stops: dict[str, FloatArray] = {}
         self._builds: set[tuple[str, str]] = set()
+        self.versions: dict[str, set[str]] = {name: set() for name in names}
 
     def add(self, name: str, repeat: int, result: Outcome | Failure) -> None:
         if isinstance(result, Failure):
@@ -183,6 +185,7 @@ class _Results:
                 self._stops[name] = np.full(len(self._regret[name]), np.nan)
             self._stops[name][repeat] = result.stopped_at
         self._builds.add((result.version, result.kernel))
+        self.versions[name].add(result.version)
 
     def restore(self, checkpoint: Checkpoint) -> None:
         for name, curves in self._regret.items():
@@ -297,6 +300,16 @@ def _warn_if_outside(policies: dict[str, Any], blocks: Iterable[FloatArray]) -> 
             f"the bandit's theta is outside the space of {', '.join(names)}, so the guarantee does "
             "not hold",
             GuaranteeWarning,
+            stacklevel=3,
+        )
+
+
+def _warn_if_mixed(versions: dict[str, set[str]]) -> None:
+    if mixed := [name for name, found in versions.items() if len(found) > 1]:
+        warnings.warn(
+            f"the runs of {', '.join(map(repr, mixed))} were played by different versions of "
+            f"anyglm ({', '.join(sorted(versions[mixed[0]]))}). If the changelog says that such a "
+            "policy now plays differently, rename it to play all its runs again",
             stacklevel=3,
         )
 
