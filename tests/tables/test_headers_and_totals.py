@@ -54,16 +54,21 @@ def test_the_header_need_not_be_full_of_words(write, kind, lines, names, first_l
     assert read_table(write(lines, kind), ["v"]).index.equals(frame.index)
 
 
-@pytest.mark.parametrize("lines", ["A,1 / B,0 / A,1", "A,1.5 / B,2.5", "1,2 / 3,4"])
+@pytest.mark.parametrize(
+    "lines", ["A,1 / B,0 / A,1", "A,1.5 / B,2.5", "1,2 / 3,4", "Sales,, / A,1,2 / B,3,4"]
+)
 def test_a_table_without_a_header_is_refused(write, lines):
     with pytest.raises(TableError, match="no row of column names"):
         read_table(write(lines))
 
 
-@pytest.mark.parametrize("lines", ["v,y, / A,1,5, / B,2,5,", "v,y, / A,1, / B,2,5 / A,3,"])
-def test_a_shifted_cell_is_not_an_unnamed_column(write, lines):
+@pytest.mark.parametrize(
+    "lines", ["v,y / A,1,5 / B,2,7", "v,y, / A,1,5, / B,2,5,", "v,y, / A,1, / B,2,5 / A,3,"]
+)
+@pytest.mark.parametrize("columns", [None, ["v", "y"]])
+def test_a_shifted_cell_is_not_an_unnamed_column(write, lines, columns):
     with pytest.raises(TableError, match="cells, but the header"):
-        read_table(write(lines), ["v", "y"])
+        read_table(write(lines), columns)
 
 
 HEADER = "day,v,y,n"

@@ -1,8 +1,8 @@
 """Finding the separator and the header."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
+from statistics import median_high
 from typing import NamedTuple
 
 from anyglm._base.messages import quote, quote_all
@@ -15,6 +15,7 @@ _SEPARATORS = (",", ";", "\t", "|")
 _SEPARATOR_HINT = re.compile(r'"?sep=([^\w"\n])"?[,;\t]*\n', re.IGNORECASE)  # Excel's first line
 _HEADER_LINES = 100
 _NO_HEADER = f"no row of column names in the first {_HEADER_LINES} lines"
+_YEAR = r"(?:19|20)\d\d"
 SAMPLE_RECORDS = 300
 _SAMPLE_CHARACTERS = 2**20
 _QUOTED_NAMES = re.compile(  # R's header, or its first row where it has one column
@@ -162,14 +163,11 @@ def _named_header(separator: str, sample: list[Record], wanted: Sequence[str]) -
 def _likely_header(separator: str, sample: list[Record]) -> Layout | None:
     """The fullest row above the first row of data, leaving out comments and short titles."""
     rows = [[clean(cell) for cell in cells] for _, cells in sample]
-    widths = Counter(map(_filled_width, (cells for _, cells in sample)))
-    width = max(widths, key=lambda each: (widths[each], each))
     filled = [sum(map(bool, row)) for row in rows]
-    usual = sorted(filled)[len(filled) // 2]
+    usual, width = median_high(filled), median_high(map(_filled_width, rows))
     above: list[int] = []
     for index, row in enumerate(rows):
-        is_short = len(row) < width or 2 * filled[index] < usual
-        if is_short or row[0].startswith("# ") or sample[index][0] > _HEADER_LINES:
+        if 2 * filled[index] < usual or row[0].startswith("# ") or sample[index][0] > _HEADER_LINES:
             continue
         values = [cell for cell in row if cell and (is_number(cell) or is_missing(cell))]
         words = {(at, cell) for at, cell in enumerate(row) if cell and cell not in values}
@@ -177,14 +175,10 @@ def _likely_header(separator: str, sample: list[Record]) -> Layout | None:
         recurs = any(not words.isdisjoint(enumerate(each)) for each in later)
         if not values and not (recurs and above):
             above.append(index)
-        elif _filled_width(row) >= width or 2 * filled[index] > usual:  # else "Rows:,4,,"
-            # Whole numbers may be names, as in v,2024,2025.
-            if (
-                not above
-                and len(values) < len(row)
-                and not recurs
-                and all(map(str.isdigit, values))
-            ):
+        elif _filled_width(row) >= width or 2 * filled[index] > usual:  # unlike "Rows:,4,,"
+            # Whole numbers may be names, as in dose,5,10. Below a title only years are.
+            are_names = all(re.fullmatch(_YEAR if index else r"\d+", cell) for cell in values)
+            if are_names and len(values) < len(row) and not recurs and not above:
                 above.append(index)
             break
     else:  # nothing tells names from data, so the first row with most of its cells has the names

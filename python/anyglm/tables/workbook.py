@@ -147,7 +147,7 @@ def _unmerged(
     """Repeat each merged cell down its rows. An amount might be their total, so it is refused."""
     ends = {(top, left - 1): bottom for left, top, _, bottom in merged if top > layout.header_line}
     columns = {at for _, at in ends if at < len(layout.names)}
-    first = next(at for at, name in enumerate(layout.names) if not name.startswith("Unnamed: "))
+    first = next((at for at, name in enumerate(layout.names) if name != f"Unnamed: {at}"), 0)
     spans: dict[int, tuple[int, str]] = {}  # each column's latest merged cell, with its last row
     for line, cells in rows:
         for at in columns:
