@@ -1,5 +1,8 @@
 """No row of data is taken for the header, and no row of totals is taken for data."""
 
+import io
+import sys
+
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -129,3 +132,11 @@ def test_a_negative_number_is_no_flag(write, capsys):
     path = write("v,y / A,-5 / B,7 / A,3 / B,2")
     flags = "--response y --arm v --control A --bounds -1e3 1e3"
     assert main(["experiment", str(path), *flags.split()]) == 0, capsys.readouterr().err
+
+
+def test_labels_keep_their_letters_in_an_ascii_locale(write, monkeypatch):
+    monkeypatch.delenv("PYTHONIOENCODING", raising=False)
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(out := io.BytesIO(), "ascii"))
+    path = write("v,y / A,1 / Zürich,0 / A,0 / Zürich,1", "xlsx")
+    assert main(["experiment", str(path), *["--response", "y", "--arm", "v", "--control", "A"]]) == 0
+    assert "Zürich" in out.getvalue().decode()

@@ -45,7 +45,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line and return its exit status."""
     args = _parser().parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack a letter of a label
-        sys.stdout.reconfigure(errors="backslashreplace")
+        # An ASCII locale is one that nobody set, so write UTF-8 there, as Python mostly does.
+        is_unset = sys.stdout.encoding == "ascii" and "PYTHONIOENCODING" not in os.environ
+        sys.stdout.reconfigure(encoding="utf-8" if is_unset else None, errors="backslashreplace")
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
