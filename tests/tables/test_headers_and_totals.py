@@ -138,5 +138,6 @@ def test_labels_keep_their_letters_in_an_ascii_locale(write, monkeypatch):
     monkeypatch.delenv("PYTHONIOENCODING", raising=False)
     monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(out := io.BytesIO(), "ascii"))
     path = write("v,y / A,1 / Zürich,0 / A,0 / Zürich,1", "xlsx")
-    assert main(["experiment", str(path), *["--response", "y", "--arm", "v", "--control", "A"]]) == 0
+    flags = "--response y --arm v --control A"
+    assert main(["experiment", str(path), *flags.split()]) == 0
     assert "Zürich" in out.getvalue().decode()
