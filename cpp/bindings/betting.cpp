@@ -98,8 +98,9 @@ void bind_experiment(py::module_& module) {
       .def("signs",
            [](Experiment& self, Index arm) {
              const ExperimentSigns signs = locked(self, [&] { return self.signs(arm); });
-             return py::make_tuple(signs.overdispersion, int(signs.rates), int(signs.repeats),
-                                   signs.split_shift, signs.split_mismatch);
+             return py::make_tuple(signs.dispersion, int(signs.overdispersion), int(signs.rates),
+                                   int(signs.repeats), int(signs.split_shift),
+                                   int(signs.split_mismatch));
            })
       .def("tallies",
            [](Experiment& self) {

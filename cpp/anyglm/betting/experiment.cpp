@@ -225,8 +225,13 @@ Experiment::Unused Experiment::unused(Index arm) const {
 
 ExperimentSigns Experiment::signs(Index arm) const {
   const TwoGroups& bet = state_.comparisons.at(arm - 1).plain;
-  ExperimentSigns signs = state_.watch.signs(arm, bet.treated.squares() + bet.control.squares());
-  signs.split_mismatch = departs_from_plan_;
+  const double variance = bet.treated.squares() + bet.control.squares();
+  const double score = (bet.treated.total() - bet.control.total()) / std::sqrt(variance);
+  ExperimentSigns signs = state_.watch.signs(arm, variance, score);
+  Matrix tallies = state_.tallies;
+  tallies.row(1) = (tallies.row(1) - scale_.low() * tallies.row(0)) / scale_.range();
+  if (loss_could_explain(tallies, shares_, arm, score)) signs.split_mismatch = Sign::kFaint;
+  if (departs_from_plan_) signs.split_mismatch = Sign::kClear;
   return signs;
 }
 

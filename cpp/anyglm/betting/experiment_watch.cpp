@@ -72,7 +72,7 @@ void ExperimentWatch::see_cell(const ExperimentRows& rows, const std::vector<Row
       }
       // A table of frequencies may list its two outcomes in either order.
       if (arm->size() > 2 || std::abs(rate(arm->front()) - rate(arm->back())) < 1)
-        shared_.dispersion += differences.dispersion();
+        shared_.paired += differences.dispersion();
     }
     return;
   }
@@ -82,7 +82,7 @@ void ExperimentWatch::see_cell(const ExperimentRows& rows, const std::vector<Row
     for (const Index i : arm) sum += total(i), units += rows.units[i];
     Scatter rates;
     for (const Index i : arm) rates.add(rate(i), rows.units[i], largest_variance(sum, units));
-    shared_.dispersion += rates.dispersion();
+    shared_.unpaired += rates.dispersion();
   }
 }
 
@@ -93,20 +93,34 @@ void ExperimentWatch::see_bet(Index arm, const ArmSample& control, const ArmSamp
   const double a = control.sums.units, b = treated.sums.units;
   if (control.sums.rows + treated.sums.rows == a + b) return;
   if (a + b > kMostUnitsOfFewUsers && !waited) return;
+  treatments_[arm - 1].waited += waited;
   treatments_[arm - 1].small_bets.add(
       treated.plain.total() / b - control.plain.total() / a, a * b / (a + b),
       largest_variance(control.plain.total() + treated.plain.total(), a + b));
 }
 
-ExperimentSigns ExperimentWatch::signs(Index arm, double variance) const {
+ExperimentSigns ExperimentWatch::signs(Index arm, double variance, double score) const {
   const Treatment& own = treatments_.at(arm - 1);
-  const double most = scale_.low() + scale_.range();
+  Dispersion within = shared_.paired, users = shared_.unpaired;
+  within += shared_.unpaired;
+  if (own.waited > 0) users += own.small_bets.dispersion();
+  const double clear = std::max(within.excess(), own.small_bets.dispersion().excess());
+  // A few users cannot show their habits beyond chance. A hint of them counts against a finding
+  // that would not survive it.
+  constexpr double kHint = 1, kSurvivingScore = 3.5;
+  const double hinted = users.excess(kHint);
+  const bool faint = square(score) < square(kSurvivingScore) * hinted;
+
   // A bias counts from half a standard error on. Up to 1.3, it must also be beyond chance.
   const double least_bias = std::clamp(9 * own.shift.variance, 0.25 * variance, 1.7 * variance);
-  return {std::max(shared_.dispersion.excess(), own.small_bets.dispersion().excess()),
+  const double most = scale_.low() + scale_.range();
+  const Sign unclear = faint ? Sign::kFaint : Sign::kNone;
+  return {clear > 0 ? clear : hinted,
+          clear > 0 ? Sign::kClear : unclear,
           shared_.rates.sign({most == 1, most}),
           std::max(shared_.within_blocks.sign(), across_blocks_.evidence(kOnUnitScale).sign()),
-          square(own.shift.bias) > least_bias, false};
+          square(own.shift.bias) > least_bias ? Sign::kClear : Sign::kNone,
+          Sign::kNone};
 }
 
 void ExperimentWatch::archive(Archive& archive) {
@@ -130,6 +144,20 @@ bool departs_from_plan(const Vector& counts, const Vector& shares) {
       return true;
   }
   return false;
+}
+
+// Losing units that did nothing raises an arm's mean m. Each z of the shortfall in its count then
+// adds sqrt(m / (1 - m)) to the z of the difference.
+bool loss_could_explain(const Matrix& tallies, const Vector& shares, Index arm, double score) {
+  constexpr double kLeastShortfall = 2.2, kSurvivingScore = 2.5;
+  if (shares.size() == 0) return false;
+  const double units = tallies(0, 0) + tallies(0, arm);
+  const double share = shares[arm] / (shares[0] + shares[arm]);
+  const double excess = (tallies(0, arm) - share * units) / std::sqrt(units * share * (1 - share));
+  const double shortfall = score > 0 ? -excess : excess;  // of the arm that seems better
+  const double total = tallies(1, 0) + tallies(1, arm);
+  return shortfall > kLeastShortfall &&
+         std::abs(score) - shortfall * std::sqrt(total / (units - total)) < kSurvivingScore;
 }
 
 }  // namespace anyglm

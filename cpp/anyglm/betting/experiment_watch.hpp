@@ -12,9 +12,8 @@
 namespace anyglm {
 
 struct ExperimentSigns {
-  double overdispersion;  // as Dispersion::excess
-  Sign rates, repeats;
-  bool split_shift, split_mismatch;
+  double dispersion;  // over the most that independent units can have
+  Sign overdispersion, rates, repeats, split_shift, split_mismatch;
 };
 
 // One arm's part of a block.
@@ -34,20 +33,21 @@ class ExperimentWatch {
   // The two samples that a treatment's comparison has just bet on.
   void see_bet(Index arm, const ArmSample& control, const ArmSample& treated, bool waited);
 
-  // All but the mismatch. `variance` is what the treatment's bet has paid for.
-  ExperimentSigns signs(Index arm, double variance) const;
+  // All but the mismatch. The treatment's bet has paid for `variance`, and has this z score.
+  ExperimentSigns signs(Index arm, double variance, double score) const;
 
   void archive(Archive& archive);
 
  private:
   struct Shared {
-    Dispersion dispersion;
+    Dispersion paired, unpaired;
     RateWatch rates;
     RepeatEvidence within_blocks;
   };
   struct Treatment {
     SplitShift shift;    // on the unit scale
     Scatter small_bets;  // the differences in blocks that may each be a few users
+    double waited = 0;   // how many of those had to wait for an arm, as single users do
   };
 
   void see_totals(const ExperimentRows& rows, const std::vector<ArmRows>& parts);
@@ -62,5 +62,9 @@ class ExperimentWatch {
 
 // An anytime test of the arms' counts of units against their planned shares.
 bool departs_from_plan(const Vector& counts, const Vector& shares);
+
+// Whether a treatment and the control are uneven enough that lost units could explain a difference
+// with this z score. `tallies` has each arm's units and its total on the unit scale.
+bool loss_could_explain(const Matrix& tallies, const Vector& shares, Index arm, double score);
 
 }  // namespace anyglm

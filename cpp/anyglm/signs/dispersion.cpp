@@ -8,11 +8,12 @@ void Dispersion::operator+=(const Dispersion& other) {
   observed += other.observed, expected += other.expected, variance += other.variance;
 }
 
-double Dispersion::excess() const {
+double Dispersion::excess(double least_score) const {
   constexpr double kLeastRatio = 1.3;  // the slack of an anytime bound covers less than this
   if (!(expected > 0)) return 0;
   const double ratio = observed / expected;
-  return ratio > kLeastRatio && beyond_chance(ratio, std::sqrt(variance) / expected) ? ratio : 0;
+  const double score = chi_square_score(ratio, std::sqrt(variance) / expected);
+  return ratio > kLeastRatio && score > least_score ? ratio : 0;
 }
 
 void Scatter::add(double x, double w, double v) {

@@ -10,8 +10,8 @@ struct Dispersion {
   double observed = 0, expected = 0, variance = 0;
 
   void operator+=(const Dispersion& other);
-  // observed / expected if that is both large and far beyond chance, and otherwise 0.
-  double excess() const;
+  // observed / expected if that is large and has at least this z score, and otherwise 0.
+  double excess(double least_score = kBeyondChance) const;
 };
 
 // Values x that should share one mean, each with the variance v / w. The residuals are

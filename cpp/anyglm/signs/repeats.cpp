@@ -70,7 +70,7 @@ Sign RepeatEvidence::sign() const {
   // Overdispersed running totals fail the first ratio, but not the second.
   if (log_ratio > 7 || (from_zero != 0 && scale_free_log_ratio > 7)) return Sign::kClear;
   const bool suspect =
-      from_zero != 0 ? log_ratio > -4 || scale_free_log_ratio > 1 : log_ratio > 1.5;
+      from_zero != 0 ? log_ratio > -2.5 || scale_free_log_ratio > 1 : log_ratio > 1.5;
   return suspect ? Sign::kFaint : Sign::kNone;
 }
 
@@ -102,7 +102,7 @@ RepeatEvidence RepeatWatch::evidence(ResponseKind kind) const {
     TotalRows& rows = series.emplace_back(first_rows);
     found.rising *= arrange(rows) && inflation(rows) >= 2;
     found.from_zero *=
-        rows.back().units >= std::max(2.0, 0.4 * double(rows.size())) * rows[0].units;
+        rows.back().units >= std::max(2.0, 0.5 * double(rows.size())) * rows[0].units;
     for (const Row& row : rows) whole &= row.total == std::floor(row.total);
   }
   if (!large || all.total == 0) return {};

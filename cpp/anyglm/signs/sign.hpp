@@ -20,12 +20,12 @@ struct ResponseKind {
   double most;  // may be infinite
 };
 
-// Whether a scaled chi-square with mean 1 and standard deviation `spread` is far beyond chance.
-// Wilson and Hilferty's cube root makes it nearly normal.
-inline bool beyond_chance(double ratio, double spread) {
-  constexpr double kLeastZScore = 3.5;
-  return 3 * (std::cbrt(ratio) - 1) > kLeastZScore * spread;
+// The z score of a scaled chi-square with mean 1 and standard deviation `spread`. Wilson and
+// Hilferty's cube root makes it nearly normal.
+inline double chi_square_score(double ratio, double spread) {
+  return 3 * (std::cbrt(ratio) - 1) / spread;
 }
+inline constexpr double kBeyondChance = 3.5;
 
 // A struct of doubles as one field. A state that lacks the field leaves the struct as it is.
 template <class Doubles>

@@ -7,6 +7,8 @@
 namespace anyglm {
 namespace {
 
+constexpr double kLeastUnitsOfTotal = 100;  // smaller rows are more likely users than totals
+
 struct Period {
   double units[2] = {}, scores[2] = {}, information[2] = {};
 
@@ -71,11 +73,10 @@ std::vector<Period> cut_periods(const ScoredRows& rows, const RowList& first, co
 }  // namespace
 
 bool are_paired(const VectorView& units, const RowList& first, const RowList& second) {
-  constexpr double kLeastUnitsOfPair = 200;  // smaller rows are more likely users than totals
   if (first.size() != second.size()) return false;
   double sum = 0;
   for (std::size_t k = 0; k < first.size(); ++k) sum += units[first[k]] + units[second[k]];
-  return sum >= kLeastUnitsOfPair * double(first.size());
+  return sum >= 2 * kLeastUnitsOfTotal * double(first.size());
 }
 
 SplitShift split_shift(const ScoredRows& rows, const RowList& first, const RowList& second) {
@@ -97,8 +98,13 @@ SplitShift split_shift(const ScoredRows& rows, const RowList& first, const RowLi
     if (!(period.weight() > 0)) continue;
     weight += period.weight(), total += period.weight() * period.difference();
   }
+  // Random assignment moves a user's units together.
+  double together = 0;
+  for (const Index i : order) together += square(rows.units[i]) / all.size();
+  if (all.size() >= kLeastUnitsOfTotal * double(order.size())) together = 1;
+  const double ratio = squares / (share * (1 - share) * together * freedom);
   if (freedom < 1 || !(weight > 0) ||
-      !beyond_chance(squares / (share * (1 - share)) / freedom, std::sqrt(2 / freedom)))
+      !(chi_square_score(ratio, std::sqrt(2 / freedom)) > kBeyondChance))
     return {};
   const double h = all.weight();
   return {h * (all.difference() - total / weight), h * std::max(0.0, h / weight - 1)};

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from anyglm._base.arguments import FloatArray
 from anyglm._base.extras import require
 from anyglm.cli import _running
 from anyglm.inference.regression import wording
@@ -66,31 +67,40 @@ def save_figure(
 def _draw_terms(axes: Axes, table: pd.DataFrame) -> None:
     rows = np.arange(len(table))
     axes.axvline(0, color="0.4", linewidth=0.8)
-    axes.hlines(rows, table["lower"], table["upper"], color=_COLOUR)
-    axes.plot(table["estimate"], rows, "o", color=_COLOUR)
-    for end, marker in (("lower", "<"), ("upper", ">")):
-        flagged = table[f"{end}_set_by_bound"].to_numpy()
+    # An estimate beside an infinite end may be far out, and mean nothing.
+    ends = table[["lower", "upper"]].to_numpy()
+    estimates = table["estimate"].where(np.isfinite(ends).all(axis=1))
+    drawn = ends.clip(*_view(ends))
+    axes.hlines(rows, *drawn.T, color=_COLOUR)
+    axes.plot(estimates, rows, "o", color=_COLOUR)
+    for side, (end, marker) in enumerate((("lower", "<"), ("upper", ">"))):
+        flagged = table[f"{end}_set_by_bound"].to_numpy() | np.isinf(ends[:, side])
         if flagged.any():
-            axes.plot(table[end][flagged], rows[flagged], marker, color="#D55E00")
-            axes.set_title("A triangle marks an end set by the bound", fontsize="small")
+            axes.plot(drawn[flagged, side], rows[flagged], marker, color="#D55E00")
+            axes.set_title("A triangle marks an end that the data do not set", fontsize="small")
     axes.set_yticks(rows, [_label(term) for term in table.index])
     axes.set(xlabel=f"coefficient of the {table.attrs['scale']}", ylim=(len(table) - 0.5, -0.5))
 
 
 def _draw_path(axes: Axes, label: str, path: pd.DataFrame) -> None:
     axes.axhline(0, color="0.4", linewidth=0.8)
-    axes.fill_between(
-        path["n"], path["lower"], path["upper"], color=_COLOUR, alpha=0.2, linewidth=0
-    )
+    # The first intervals are very wide, and would flatten the later ones.
+    ends = path[["lower", "upper"]].to_numpy()
+    low, high = _view(ends[len(path) // 5 :])
+    band = ends.clip(2 * low - high, 2 * high - low).T
+    axes.fill_between(path["n"], *band, color=_COLOUR, alpha=0.2, linewidth=0)
     axes.plot(path["n"], path["estimate"], ".-", color=_COLOUR, markersize=3)
     axes.set_title(_label(label), fontsize="medium")
     axes.set(xlabel="rows", ylabel=path.attrs["scale"])
     axes.locator_params(axis="x", integer=True, nbins=5)
-    # The first intervals span the whole bound, and would flatten the later ones.
-    later = path[["lower", "upper"]].to_numpy()[len(path) // 5 :]
-    if np.isfinite(later).any():
-        low, high = min(np.nanmin(later), 0.0), max(np.nanmax(later), 0.0)
-        axes.set_ylim(low - (high - low) / 10, high + (high - low) / 10)
+    axes.set_ylim(low, high)
+
+
+def _view(ends: FloatArray) -> tuple[float, float]:
+    """A range around 0 and the finite ends."""
+    finite = np.append(ends[np.isfinite(ends)], 0.0)
+    margin = np.ptp(finite) / 10 or 1.0
+    return finite.min() - margin, finite.max() + margin
 
 
 def _label(text: str) -> str:

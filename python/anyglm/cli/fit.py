@@ -29,10 +29,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_family_arguments(model, None, sigma="the noise's largest size; estimated by default")
     model.add_argument(
         "--bound",
-        required=True,
         type=float,
         metavar="S",
-        help="a generous bound on the norm of all coefficients, the intercept included",
+        help="only if you know one: a bound on the norm of all coefficients, with the intercept",
     )
     weight = model.add_mutually_exclusive_group()
     weight.add_argument("--trials", metavar="COLUMN", help="the trials behind each count")
@@ -41,7 +40,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--cluster", metavar="COLUMN", help="such as the user, if its rows are not independent"
     )
     model.add_argument("--delta", type=float, default=0.05, help="chance of error (default 0.05)")
-    model.add_argument("--prior-scale", type=float, help="the typical size of a coefficient")
+    model.add_argument(
+        "--prior-scale", type=float, help="with --bound: a coefficient's typical size"
+    )
     model.add_argument(
         "--effect-size", type=float, help="tunes the asymptotic method (default: free of units)"
     )

@@ -34,8 +34,8 @@ DOUBTS = {
     "'running totals'.",
     "changing split": "The split between the groups changes along the rows while the baseline "
     "drifts, so pooling the rows mistakes the drift for an effect. {remedy}",
-    "split mismatch": "The arms' counts of units ({counts}) depart from the planned split far "
-    "beyond chance, so units are being lost or misassigned. Find that cause before you compare.",
+    "split mismatch": "The arms' counts of units ({counts}) depart from the planned split "
+    "beyond chance, so units seem to be lost or misassigned. Find that cause before you compare.",
     "nonlinear": "{columns} fitted as a slope, but the responses do not follow a line. {remedy}",
     "intercept": "The responses lean to one side, which a formula without an intercept cannot fit, "
     "so the exact intervals are not guaranteed. Remove the `0 +`.",

@@ -160,7 +160,8 @@ class FocusedInterval(Learner[_core.FocusedIntervals]):
         # Rows make two groups if the contrast takes two values on them, as a treatment's does.
         second = along == along.max(initial=-math.inf)
         second &= bool((second | (along == along.min(initial=math.inf))).all())
-        doubts = doubt("boundary", on_boundary) + rows.doubts([(second.astype(np.float64), ())])
+        doubts = doubt("boundary", on_boundary and math.isfinite(self.space.radius))
+        doubts += rows.doubts([(second.astype(np.float64), ())])
         if rows.facts.has_units and not doubts:
             ratio = max(rows.overdispersion(second), rows.overdispersion(~second))
             doubts += doubt("unequal variances", ratio > 0, ratio=ratio)

@@ -317,17 +317,17 @@ class Experiment:
         effects, standing = [], []
         for arm in arms:
             estimate, lower, upper, p_value = self._latest(arm)[self._columns_of(effect)].tolist()
-            ratio, rates, repeats, shift, mismatch = self._native.signs(self._position(arm))
+            ratio, varied, rates, repeats, shift, mismatch = self._native.signs(self._position(arm))
             limit = "independent units can"
             doubts = doubt("rate", rates) + doubt("running totals", repeats)
             doubts += doubt("changing split", shift, remedy=_NAME_BLOCKS)
             if not doubts:  # each of those also makes rows vary too much
                 doubts += doubt(
-                    "overdispersion", ratio > 0, ratio=ratio, limit=limit, remedy=_ONE_RESPONSE
+                    "overdispersion", varied, ratio=ratio, limit=limit, remedy=_ONE_RESPONSE
                 )
             if mismatch:
                 counts = [f"{units:,.0f}" for units in self._native.tallies()[:12, 0]]
-                doubts += doubt("split mismatch", counts=" against ".join(counts))
+                doubts += doubt("split mismatch", mismatch, counts=" against ".join(counts))
             doubts = self._judge.weigh(doubts, lower > 0 or upper < 0)
             effects.append(judged_effect(estimate, lower, upper, p_value, doubts))
             standing += doubts

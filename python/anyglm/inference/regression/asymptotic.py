@@ -69,7 +69,7 @@ class _Plan(NamedTuple):
 
 
 class Asymptotic:
-    """Where it does not apply, it gives the exact interval; for clusters, the bound's range."""
+    """Where it does not apply, it gives the exact interval; for clusters, every value."""
 
     label: ClassVar[str] = "asymptotic (approximate)"
 
@@ -82,11 +82,13 @@ class Asymptotic:
         found = Intervals.blank(vectors @ self._fitted.mle)
         radius = np.fmax.reduce([mixture.half_width(delta) for mixture in plan])
         radius[~plan.applies] = np.inf
-        reach = self._fitted.set.space.radius * np.linalg.norm(vectors, axis=1)
-        found.lower[:] = np.maximum(found.estimate - radius, -reach)
-        found.upper[:] = np.minimum(found.estimate + radius, reach)
-        found.lower_set_by_bound[:] = (found.lower == -reach) & (reach > 0)
-        found.upper_set_by_bound[:] = (found.upper == reach) & (reach > 0)
+        found.lower[:], found.upper[:] = found.estimate - radius, found.estimate + radius
+        if self._fitted.has_bound:
+            reach = self._fitted.set.space.radius * np.linalg.norm(vectors, axis=1)
+            found.lower_set_by_bound[:] = (found.lower <= -reach) & (reach > 0)
+            found.upper_set_by_bound[:] = (found.upper >= reach) & (reach > 0)
+            found.lower[:] = np.maximum(found.lower, -reach)
+            found.upper[:] = np.minimum(found.upper, reach)
         found.approximate[:] = True
         measured = plan.measured.error > 0
         found.variance_assumed[:] = plan.applies & ~measured

@@ -25,7 +25,8 @@ _LEAST_UNEVEN_RATIO, _LEAST_UNEVEN_Z_SCORE = 3.0, 5.0
 
 def find_doubts(fitted: Fitted, design: Design, numbered: Mapping[str, int]) -> list[Doubt]:
     """`numbered` gives the position of each numeric term whose values may be labels."""
-    independent, on_boundary = fitted.rows.cluster is None, bool(fitted.set.mle_on_boundary)
+    independent = fitted.rows.cluster is None
+    on_boundary = fitted.has_bound and bool(fitted.set.mle_on_boundary)
     found = doubt("empty", independent and bool(fitted.set.is_empty))
     found += doubt("boundary", on_boundary)
     found += fitted.doubts(_groupings(fitted, design), independent)

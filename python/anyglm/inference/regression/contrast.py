@@ -33,7 +33,7 @@ class Contrast:
 
     Example:
         >>> import anyglm as ag
-        >>> model = ag.AnytimeGLM("y ~ arm", ag.Bernoulli(), bound=5, levels={"arm": ["A", "B"]})
+        >>> model = ag.AnytimeGLM("y ~ arm", ag.Bernoulli(), levels={"arm": ["A", "B"]})
         >>> _ = model.update({"arm": ["A", "B"], "y": [100, 200], "n": [1000, 1000]}, trials="n")
         >>> result = model.contrast("B", "A")
         >>> result.significant, round(result.ratio[0], 2)
@@ -88,6 +88,7 @@ class Contrast:
         lines += [f"  {name:{width}}  {text}" for name, text in figures.items()]
         lines += [f"  {sentence}" for sentence in self._verdict()]
         remarks = [wording.BOUND_LEGEND] * (self.lower_set_by_bound or self.upper_set_by_bound)
+        remarks += [wording.INFINITE_LEGEND] * math.isinf(self.upper - self.lower)
         remarks += [f"This is {wording.INEXACT_NOTE}"] * self.inexact
         for remark in [*remarks, *map(wording.plain, self.warnings + self.notes)]:
             lines.append(textwrap.indent(textwrap.fill(remark, wording.LINE_WIDTH), "  "))

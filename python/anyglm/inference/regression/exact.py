@@ -39,7 +39,7 @@ class Exact:
             for sign, ends, set_by_bound in sides:
                 extreme = self._set.maximize(sign * vector)
                 ends[index] = sign * (extreme.value + extreme.gap)
-                set_by_bound[index] = extreme.on_boundary
+                set_by_bound[index] = extreme.on_boundary and self._fitted.has_bound
                 found.inexact[index] |= extreme.status == "inexact"
         return found
 

@@ -1,5 +1,6 @@
 """What every method starts from: the rows so far, their set, and the fit to them."""
 
+import math
 from functools import cached_property
 from typing import TypeAlias
 
@@ -19,6 +20,7 @@ class Fitted(Residuals):
         data = rows.response, rows.exposure, joint.space.dim
         super().__init__(joint.family, *data, lambda: rows.features @ joint.mle)
         self.set, self.rows, self.effect_size, self.bets = joint, rows, effect_size, bets
+        self.has_bound = math.isfinite(joint.space.radius)
 
     @cached_property
     def mle(self) -> FloatArray:

@@ -42,6 +42,8 @@ class Focused:
                 found.upper_set_by_bound[index],
                 found.inexact[index],
             ) = bets.ends(which)
+        found.lower_set_by_bound[:] &= self._fitted.has_bound
+        found.upper_set_by_bound[:] &= self._fitted.has_bound
         found.variance_assumed[~np.isnan(found.lower)] = self._fitted.variance_unchecked
         return found
 

@@ -1,4 +1,4 @@
-"""Regression on named columns, over a `MixtureSet` in a ball."""
+"""Regression on named columns, over a `MixtureSet`."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ from anyglm.inference.regression.intervals import Intervals
 from anyglm.inference.regression.rows import Rows, join, read_rows
 from anyglm.inference.regression.summary import Summary
 from anyglm.sets.parametric import MixtureSet
-from anyglm.spaces import Ball
+from anyglm.spaces import Ball, Unbounded
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -49,26 +49,25 @@ class AnytimeGLM:
         formula: Such as `"clicked ~ variant + log(price)"`. There is an intercept unless it has
             `0 +`. Its expressions are interpreted, never run as Python.
         family: The distribution of the response, such as `Bernoulli()`.
-        bound: A bound, chosen in advance, on the Euclidean norm of all the coefficients, the
-            intercept included. Be generous: it costs little, and one too small is not safe.
+        bound: Only if you know one in advance: a bound on the Euclidean norm of all coefficients,
+            the intercept included. One that is too small can reverse an effect. Without it, columns
+            may have any units, and an end that the data do not set is infinite.
         delta: The chance of ever being wrong.
         levels: The levels of each categorical column, the reference first.
-        prior_scale: The typical size of a coefficient; by default `bound / sqrt(d)`. It affects
-            the width of the exact intervals, never their validity. With `Gaussian(sigma=None)` it
-            is in units of sigma.
+        prior_scale: Beside a `bound`, the typical size of a coefficient; by default
+            `bound / sqrt(d)`. It affects the width of the exact intervals, never their validity.
+            With `Gaussian(sigma=None)` it is in units of sigma.
         effect_size: The size of effect that the asymptotic method is tuned for. By default it is
             tuned for each contrast in a way that does not depend on units.
         dismiss: The names of doubts that you have ruled out, such as "unchecked variance".
 
     Example:
         >>> import anyglm as ag
-        >>> model = ag.AnytimeGLM(
-        ...     "clicks ~ variant", ag.Bernoulli(), bound=8, levels={"variant": ["A", "B"]}
-        ... )
-        >>> today = {"variant": ["A", "B"], "clicks": [300, 450], "views": [10_000, 10_000]}
+        >>> model = ag.AnytimeGLM("clicks ~ arm", ag.Bernoulli(), levels={"arm": ["A", "B"]})
+        >>> today = {"arm": ["A", "B"], "clicks": [300, 450], "views": [10_000, 10_000]}
         >>> model.update(today, trials="views").terms
-        ['Intercept', 'variant[T.B]']
-        >>> model.conf_int().loc["variant[T.B]"].round(2).to_dict()
+        ['Intercept', 'arm[T.B]']
+        >>> model.conf_int().loc["arm[T.B]"].round(2).to_dict()
         {'estimate': 0.42, 'lower': 0.04, 'upper': 0.81}
     """
 
@@ -77,7 +76,7 @@ class AnytimeGLM:
         formula: str,
         family: Family,
         *,
-        bound: float,
+        bound: float | None = None,
         delta: float = 0.05,
         levels: Mapping[str, Iterable[Level]] | None = None,
         prior_scale: float | None = None,
@@ -88,8 +87,8 @@ class AnytimeGLM:
         self._family = family
         self._bound = _positive("bound", bound)
         self._delta = as_float("delta", delta)
-        self._prior_scale = None if prior_scale is None else _positive("prior_scale", prior_scale)
-        self._effect_size = None if effect_size is None else _positive("effect_size", effect_size)
+        self._prior_scale = _positive("prior_scale", prior_scale)
+        self._effect_size = _positive("effect_size", effect_size)
         self._set = self._new_set()
         self._batches = [Rows(np.empty((0, len(self.terms))), np.empty(0), np.empty(0))]
         self._analysis: Analysis | None = None
@@ -109,8 +108,8 @@ class AnytimeGLM:
         return self._family
 
     @property
-    def bound(self) -> float:
-        """The radius of the ball that holds the coefficients."""
+    def bound(self) -> float | None:
+        """The radius of the ball that holds the coefficients, if one was given."""
         return self._bound
 
     @property
@@ -339,7 +338,7 @@ class AnytimeGLM:
                 size += f" in {counted(len(clusters.starts), 'cluster')}"
             heading = (
                 self.formula,
-                f"{wording.family_name(self._family)}, {size}, bound {self._bound:g}",
+                f"{wording.family_name(self._family)}, {size}{self._bound_text(' ')}",
                 f"{wording.confidence(self._delta)} anytime intervals, {METHODS[method].label}; "
                 f"coefficients of the {facts.scale}",
             )
@@ -349,7 +348,7 @@ class AnytimeGLM:
         )
 
     def __repr__(self) -> str:
-        return f"<AnytimeGLM {self.formula!r}, {self._family!r}, bound={self._bound:g}, n={self.n}>"
+        return f"<AnytimeGLM {self.formula!r}, {self._family!r}{self._bound_text('=')}, n={self.n}>"
 
     def __getstate__(self) -> dict[str, Any]:
         with self._lock:
@@ -394,8 +393,12 @@ class AnytimeGLM:
     def _clustered(self) -> bool:
         return self._batches[-1].cluster is not None
 
+    def _bound_text(self, between: str) -> str:
+        return "" if self._bound is None else f", bound{between}{self._bound:g}"
+
     def _new_set(self) -> MixtureSet:
-        space = Ball(len(self.terms), self._bound)
+        dim = len(self.terms)
+        space = Unbounded(dim) if self._bound is None else Ball(dim, self._bound)
         return MixtureSet(self._family, space, self._delta, prior_scale=self._prior_scale)
 
     def _rows(self) -> Rows:
@@ -446,10 +449,10 @@ class AnytimeGLM:
         return means
 
 
-def _positive(name: str, value: float) -> float:
-    if not 0 < as_float(name, value) < math.inf:
+def _positive(name: str, value: float | None) -> float | None:
+    if value is not None and not 0 < as_float(name, value) < math.inf:
         raise ValueError(f"{name} must be positive and finite, got {value}")
-    return float(value)
+    return None if value is None else float(value)
 
 
 def _row_counts(looks: int | Iterable[int], n: int) -> list[int]:

@@ -104,10 +104,12 @@ class Summary:
         notes = []
         if self.table["lower_set_by_bound"].any() or self.table["upper_set_by_bound"].any():
             notes.append(wording.BOUND_LEGEND)
+        if np.isinf(self.table[["lower", "upper"]].to_numpy()).any():
+            notes.append(wording.INFINITE_LEGEND)
         if self.method == "asymptotic" and not self.table["approximate"].all():
             notes.append(
                 "A term keeps its exact interval until it has enough events and the estimate "
-                "is inside the bound."
+                "is finite and inside any bound."
             )
         if self.method == "focused" and len(self.table) > 1:
             notes.append(

@@ -7,6 +7,10 @@ from anyglm.families.canonical import Family
 
 BOUND_MARK = "*"
 BOUND_LEGEND = f"{BOUND_MARK} This end is set by `bound`, not by the data alone."
+INFINITE_LEGEND = (
+    "An infinite end is one that the data do not set yet, as when a group has no events or two "
+    "columns repeat each other. The estimate beside it may mean nothing."
+)
 NO_RATIOS = "only a family with a log or logit link has odds or rate ratios"
 LINE_WIDTH = 88
 INEXACT_NOTE = (
