@@ -84,3 +84,22 @@ def test_users_with_covariates_and_a_plot(run, tmp_path):
 def test_refusals_name_the_line_and_the_cause(run, days, edit, options, message):
     status, out, err = run(edit(days), options)
     assert (status, out) == (2, "") and message in err
+
+
+def test_other_arms_are_left_out_and_counted(run, days):
+    status, out, err = run(days, f"{COUNTS} --arms old new")
+    assert (status, out) == run(days[days["variant"] != "grün"])[:2]
+    assert "left out 8 rows of other arms: 'grün'" in err
+
+
+def test_a_planned_split_is_checked(run, days):
+    def doubts(shares):
+        options = f"{COUNTS} --json --split old=1 new=1 grün={shares}"
+        return json.loads(run(days.assign(views=2000), options)[1])["doubts"]
+
+    assert (doubts(1), doubts(1.2)) == ([], ["split mismatch"])
+
+
+def test_numbers_may_be_declared_as_labels(run, days):
+    named = run(days.assign(zip=["a", "b"] * 12), f"{COUNTS} --covariates zip")
+    assert run(days.assign(zip=[3000, 8000] * 12), f"{COUNTS} --covariates C(zip)") == named

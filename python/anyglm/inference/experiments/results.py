@@ -1,22 +1,12 @@
 """What an experiment reports."""
 
-from __future__ import annotations
-
-import html
 import math
-import textwrap
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from anyglm._base.text import align, printable
 from anyglm.inference.regression import wording
-
-if TYPE_CHECKING:
-    import pandas as pd
+from anyglm.inference.report import Report
 
 
-@dataclass(frozen=True, repr=False, eq=False)
-class ExperimentSummary:
+class ExperimentSummary(Report):
     """What `Experiment.summary` returns. Print it, or let a notebook show it.
 
     Attributes:
@@ -34,22 +24,6 @@ class ExperimentSummary:
     >>> test.update(day, trials="views").summary().table["mean"].tolist()
     [0.03, 0.045]
     """
-
-    heading: tuple[str, ...]
-    table: pd.DataFrame
-    notes: tuple[str, ...]
-    doubts: tuple[str, ...] = ()
-    warnings: tuple[str, ...] = ()
-
-    def __repr__(self) -> str:
-        notes = [textwrap.fill(printable(note), wording.LINE_WIDTH) for note in self.notes]
-        return "\n".join(
-            [*map(printable, self.heading), "", align(self._rows(), gap=2), "", *notes]
-        )
-
-    def _repr_html_(self) -> str:
-        # The classes keep MathJax away from dollar signs in names.
-        return f'<pre class="tex2jax_ignore mathjax_ignore">{html.escape(repr(self))}</pre>'
 
     def _rows(self) -> list[list[str]]:
         rows = [["arm", "units", "mean", "difference", "interval", "lift", "interval", "p-value"]]
