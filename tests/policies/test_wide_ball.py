@@ -1,4 +1,4 @@
-"""In a ball far wider than the rows' scale, brackets come from the dual. They must still hold."""
+"""In a ball far wider than the rows' scale, brackets come from an interior point."""
 
 import anyglm as ag
 import numpy as np

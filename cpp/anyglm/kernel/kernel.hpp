@@ -126,6 +126,12 @@ struct Product {
   long a_stride, b_stride, c_stride;
 };
 
+// Column-major, with its columns a stride apart.
+struct SmallMatrix {
+  const double* entries;
+  int rows, columns, stride;
+};
+
 struct Table {
   const char* name;
   Passes logistic, square, exponential;
@@ -144,6 +150,10 @@ struct Table {
   void (*subtract_product)(const Product&);
   // v becomes (L D L')^-1 v. `factor` has L below its diagonal and L' above; `reciprocals` is 1/D.
   void (*solve_factored)(const double* factor, const double* reciprocals, int dim, double* v);
+  // Writes A v for each of `count` vectors, which follow one another, as their images do.
+  void (*multiply)(const SmallMatrix&, const double* v, int count, double* out);
+  // For whole blocks of positive numbers.
+  void (*logarithms)(const double* x, int count, double* out);
 };
 
 }  // namespace anyglm::kernel

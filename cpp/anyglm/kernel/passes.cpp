@@ -7,6 +7,7 @@
 #include "anyglm/kernel/rough_pass.hpp"
 #include "anyglm/kernel/row_norms.hpp"
 #include "anyglm/kernel/row_terms.hpp"
+#include "anyglm/kernel/small_products.hpp"
 #include "anyglm/kernel/sparse_tiles.hpp"
 #include "anyglm/kernel/substitution.hpp"
 
@@ -292,6 +293,10 @@ void accumulate(const Rows& rows, const double* first, const double* second, dou
   mirror(hessian, rows.dim);
 }
 
+void logarithms(const double* x, int count, double* out) {
+  for (int i = 0; i < count; i += kLanes) store(out + i, log(load(x + i)));
+}
+
 }  // namespace
 
 #define ANYGLM_QUOTE(name) #name
@@ -308,6 +313,8 @@ extern const Table ANYGLM_VARIANT = {
     predict,
     accumulate,
     subtract_product,
-    solve_factored};
+    solve_factored,
+    multiply_small<>,
+    logarithms};
 
 }  // namespace anyglm::kernel

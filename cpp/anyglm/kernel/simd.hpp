@@ -97,6 +97,15 @@ ANYGLM_INLINE Logistic logistic_of_odds(Pack e) {
           e * denominator * reciprocal};
 }
 
+// log x to a few eps of max(1, |log x|), for a normal x > 0. Anything else gives NaN.
+ANYGLM_INLINE Pack log(Pack x) {
+  constexpr unsigned long long kFraction = (1ULL << 52) - 1;
+  const Pack fraction = Pack((PackBits(x) & kFraction) | PackBits(broadcast(1))) - 1.0;
+  const Pack exponent = Pack(PackBits(x) >> 52 | PackBits(broadcast(0x1p52))) - (0x1p52 + 1023);
+  const Pack result = exponent * 0.6931471805599453 + logistic_of_odds(fraction).softplus;
+  return abs(exponent - 0.5) < 1023.0 ? result : broadcast(__builtin_nan(""));
+}
+
 ANYGLM_INLINE Logistic logistic(Pack z) {
   const Logistic low = logistic_of_odds(exp_bounded(-abs(z)));
   return {low.softplus + max(z, Pack{}), z > 0.0 ? 1.0 - low.sigmoid : low.sigmoid};

@@ -16,13 +16,18 @@ class AimModel {
  public:
   explicit AimModel(const OuterEllipsoid<D>& outer) : outer_(outer) {}
 
-  // Follows the ellipsoid to a new basis. Each axis keeps its ratio to the curvature of that rank.
+  // Follows the ellipsoid to a new basis. Each axis keeps its ratio to the curvature of that rank,
+  // within limits: no step goes along an axis that is far too stiff, so it would never unlearn
+  // that.
   void follow() {
     if (bases_ == outer_.bases()) return;
     const Index dim = outer_.curvatures().size();
     if (bases_ < 0) {
       ratios_.setConstant(dim, tuning::probe::kFirstStiffness);
       tilt_.setZero(dim);
+    } else if (ratios_.maxCoeff() > tuning::probe::kMostKeptRatio) {
+      ratios_ = ratios_.cwiseMin(tuning::probe::kMostKeptRatio);
+      forget();
     } else {
       error_.noalias() = basis_ * tilt_;
       tilt_.noalias() = outer_.basis().transpose() * error_;

@@ -20,28 +20,18 @@ class Contest {
           std::vector<Contender>& contenders)
       : ladder_(ladder), contenders_(contenders), arms_(arms), tolerance_(tolerance) {}
 
-  // Takes the arms that the screen left. In a crowd, the favourite's lower bound first sends away
-  // every arm too short to reach it.
+  // Takes the arms that the screen left.
   void enter(const std::vector<Index>& screened) {
     contenders_.clear();
-    Contender favourite = ladder_.start(ladder_.screen().favourite());
-    if (screened.size() > tuning::contest::kSmallCrowd && !ladder_.probing() && open(favourite))
-      ladder_.refine(favourite, -kInfinity);
-    const double needed = std::max(0.0, bar(favourite)) / ladder_.space().radius();
-    const double shortest = square(needed) * (1 - 4 * margin::kRotation);
-    for (Index arm : screened) {
-      if (arm == favourite.arm) {
-        contenders_.push_back(favourite);
-      } else if (ladder_.probing() || ladder_.screen().rotated(arm).squaredNorm() >= shortest) {
-        contenders_.push_back(ladder_.start(arm));
-      }
-    }
+    if (screened.size() > tuning::contest::kSmallCrowd) return enter_many(screened);
+    for (Index arm : screened) contenders_.push_back(ladder_.start(arm));
   }
 
   void run(Shortlist& out) {
     bool settled = settle(contenders_, tolerance_);
     while (!settled && refine_some()) settled = settle(contenders_, tolerance_);
     out.keep(contenders_, settled);
+    ladder_.note_choice(out.arms.front());
   }
 
  private:
@@ -49,6 +39,31 @@ class Contest {
 
   // An arm below this has lost to the leader.
   double bar(const Contender& leader) const { return leader.value.lower - tolerance_; }
+
+  // The favourite gets a lower bound first, and arms that cannot reach it never enter.
+  //
+  // While the set touches the ball, many arms of one length may tie at S ||x||. They are tried in
+  // order, and the first that reaches this ceiling makes the later ones needless.
+  void enter_many(const std::vector<Index>& screened) {
+    Contender favourite = ladder_.start(ladder_.likely_winner());
+    while (!favourite.read && open(favourite)) ladder_.refine(favourite, -kInfinity);
+    const std::vector<double>& bounds = ladder_.first_bounds(screened, bar(favourite));
+    const double tie = *std::max_element(bounds.begin(), bounds.end()) - tied_margin(tolerance_);
+    const bool tied = std::size_t(std::count_if(bounds.begin(), bounds.end(), [&](double bound) {
+                        return bound >= tie;
+                      })) > tuning::contest::kSmallCrowd;
+    double earlier = -kInfinity;
+    for (std::size_t k = 0; k < screened.size(); ++k) {
+      const bool is_favourite = screened[k] == favourite.arm;
+      if (!is_favourite && bounds[k] < bar(favourite)) continue;
+      Contender& c = contenders_.emplace_back(is_favourite ? favourite
+                                                           : ladder_.start(screened[k], bounds[k]));
+      while (tied && earlier < tie && c.value.lower < tie && c.value.upper >= tie && open(c))
+        ladder_.refine(c, bar(favourite));
+      if (c.value.lower >= tie && earlier < bar(c)) return;
+      earlier = std::max(earlier, c.value.upper);
+    }
+  }
 
   // False if no bracket can be refined.
   bool refine_some() {
@@ -69,6 +84,10 @@ class Contest {
       ladder_.refine(*leader, -kInfinity);
     } else if (contenders_.size() > guess::kCrowd) {
       refine_crowd(*leader);
+    } else if (rival->stage == Stage::kOuterInSpace) {
+      for (Contender& c : contenders_) {
+        if (c.stage == Stage::kOuterInSpace && &c != leader) ladder_.refine(c, bar(*leader));
+      }
     } else if (rival->stage == Stage::kPass) {
       pass_with_others(*rival, *leader);
     } else {

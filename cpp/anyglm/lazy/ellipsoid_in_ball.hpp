@@ -32,8 +32,7 @@ struct EllipsoidInBall {
     for (int step = 0; step < kMostSteps; ++step) {
       const Sums s = sums(x, tau);
       const double squared_radius = square(radius);
-      const double room = squared_size + tau * (squared_radius - s.cc0) +
-                          margin::kAnyDot * (squared_size + tau * (squared_radius + s.cc0));
+      const double room = this->room(tau, s.cc0);
       if (!(room > 0 && s.xx1 > 0)) return {};
       const double pull = std::sqrt(room / s.xx1);
       found = {s.xc1 + pull * s.xx1 * (1 + margin::kAnyDot), tau, pull};
@@ -61,12 +60,26 @@ struct EllipsoidInBall {
     return found;
   }
 
+  // The one ellipsoid of this tau, as its centre and squared semi-axes. False if it is empty.
+  bool merge(double tau, Vec<D>& middle, Vec<D>& squared_axes) const {
+    squared_axes = (curvatures.array() + tau).inverse();
+    middle = curvatures.cwiseProduct(centre).cwiseProduct(squared_axes);
+    const double size = room(tau, middle.dot(centre));
+    squared_axes *= size * (1 + 2 * margin::kAnyDot);
+    return size > 0;
+  }
+
   void maximiser(const Vec<D>& x, const Solution& found, Vec<D>& theta) const {
     theta = (curvatures.cwiseProduct(centre) + found.pull * x).array() /
             (curvatures.array() + found.tau);
   }
 
  private:
+  double room(double tau, double cc0) const {
+    return squared_size + tau * (square(radius) - cc0) +
+           margin::kAnyDot * (squared_size + tau * (square(radius) + cc0));
+  }
+
   // xc2 is sum x (k c) / B^2, and so on; cc0 is sum k c^2 / B.
   struct Sums {
     double cc0, xx1, xc1, xx2, xc2, cc2, xx3, xc3, cc3;

@@ -5,6 +5,7 @@
 #include <deque>
 
 #include "anyglm/lazy/cubic_model.hpp"
+#include "anyglm/lazy/interior_point.hpp"
 #include "anyglm/lazy/known_set.hpp"
 #include "anyglm/lazy/newton_brackets.hpp"
 #include "anyglm/lazy/prober.hpp"
@@ -13,7 +14,7 @@
 namespace anyglm {
 
 // The source that a contender would use next.
-enum class Stage { kOuterInBall, kCubic, kPass, kPool, kNewton, kExhausted };
+enum class Stage { kOuterInSpace, kCubic, kPass, kPool, kNewton, kExhausted };
 
 struct Contender {
   Index arm;
@@ -21,7 +22,7 @@ struct Contender {
   double estimate;
   Stage stage;
   int slot = -1;  // of its Probe
-  int steps = 0;
+  short steps = 0, interior_runs = 0;
   bool read = false;       // by any source beyond the outer ellipsoid
   double sensitivity = 0;  // dh/dU
 };
@@ -37,7 +38,8 @@ class Ladder {
         cubic_(std::move(cubic)),
         prober_(space, likelihood, known_.outer()),
         newton_(likelihood, space),
-        probing_(space.dim() >= tuning::probe::kFromDim && !space.has_faces() &&
+        interior_(likelihood, space),
+        probing_((space.dim() >= tuning::probe::kFromDim || space.has_faces()) &&
                  likelihood.family().self_concordance()),
         rotated_(space.dim()) {}
 
@@ -52,17 +54,47 @@ class Ladder {
   void begin(const RowsView& arms, Shortlist& out) {
     arms_ = &arms, out_ = &out;
     slots_used_ = 0;
+    free_slots_.clear();
     slot_is_arm_ = probing_ && arms.size() <= tuning::probe::kMostRememberedEntries;
     known_.describe(set_);
+    if (probing_) prober_.memory().begin(arms);
   }
 
-  Contender start(Index arm) {
-    Contender c = {arm, {}, 0, Stage::kPool};
+  // An arm that is likely to score well: the last choice if the arms have come back.
+  Index likely_winner() {
+    return prober_.memory().in_use() && last_choice_ < arms_->rows() ? last_choice_
+                                                                     : screen_.favourite();
+  }
+  void note_choice(Index arm) { last_choice_ = arm; }
+
+  // Upper bounds that cost less than to start these arms. Each may stop early below `enough`.
+  const std::vector<double>& first_bounds(const std::vector<Index>& arms, double enough) {
+    bounds_.clear();
+    for (Index arm : arms) {
+      const auto x = screen_.rotated(arm);
+      const double length = x.norm();
+      Bracket value;
+      value.cap(space_.radius() * length * (1 + 2 * margin::kRotation) + margin::kLostLength);
+      if (length >= margin::kShortest && value.upper >= enough) {
+        value.cap(known_.outer().usual_support(x, length));
+        if (value.upper >= enough && prober_.memory().has(arm))
+          value.cap(prober_.remembered_bound(arm, rotated_ = x, set_.level.upper, enough));
+      }
+      out_->record(arm, value);
+      bounds_.push_back(value.upper);
+    }
+    return bounds_;
+  }
+
+  Contender start(Index arm, double known_bound = kInfinity) {
+    Contender c = {arm, {-kInfinity, known_bound}, 0, Stage::kPool};
     const Eigen::Map<const Vec<D>> x(row_of(*arms_, arm).data(), arms_->cols());
     const double length = x.norm(), reach = space_.radius() * length;
     c.value.cap(reach * (1 + margin::kAnyDot) + margin::kLostLength);
-    rotated_ = screen_.rotated(arm);
-    const double outer = known_.outer().support(rotated_), centre = x.dot(set_.inner);
+    if (space_.is_box())
+      c.value.cap(space_.enclose(row_of(*arms_, arm)).upper + margin::kAnyDot * reach +
+                  margin::kLostLength);
+    const double outer = known_.outer().support(screen_.rotated(arm)), centre = x.dot(set_.inner);
     c.value.cap(outer + margin::kRotation * reach);
 
     if (set_.inner_loss <= set_.level.lower) c.value.lower = centre - margin::kAnyDot * reach;
@@ -78,7 +110,10 @@ class Ladder {
       c.sensitivity = probe.sensitivity;
       c.stage = likelihood_.can_resume(probe.point) ? Stage::kPass : first_reading();
     } else if (probing_) {
-      c.stage = known_.outer().inside_ball() ? first_reading() : Stage::kOuterInBall;
+      c.stage = (known_.outer().inside_ball() && space_.is_ball()) ||
+                        (known_bound < kInfinity && prober_.memory().has(arm))
+                    ? first_reading()
+                    : Stage::kOuterInSpace;
     }
     out_->record(arm, c.value);
     return c;
@@ -90,19 +125,22 @@ class Ladder {
       Contender* const alone = &c;
       return pass(&alone, 1, enough);
     }
-    if (c.stage > Stage::kOuterInBall) narrow_level(c);
-    if (c.stage == Stage::kOuterInBall) {
+    if (c.stage == Stage::kExhausted) return;
+    if (c.stage > Stage::kOuterInSpace) narrow_level(c);
+    if (c.stage == Stage::kOuterInSpace) {
       rotated_ = screen_.rotated(c.arm);
-      if (enough > -kInfinity) c.value.cap(known_.outer().support_in_ball(rotated_, enough));
+      if (enough > -kInfinity) c.value.cap(prober_.outer_bound(rotated_, enough));
       c.stage = first_reading();
     } else if (c.stage == Stage::kCubic) {
       read_cubic(c, enough);
+    } else if (meets_walls(c)) {
+      go_through_interior(c, enough);
     } else if (c.stage == Stage::kPool) {
       consult_pool(c);
-    } else if (c.stage == Stage::kNewton) {
+    } else {
       step_newton(c);
     }
-    finish(c);
+    finish(c, enough);
   }
 
   int passes_of(const Contender& c) const { return c.slot < 0 ? 0 : slots_[c.slot].passes; }
@@ -129,7 +167,7 @@ class Ladder {
       Probe<D>& probe = slots_[c.slot];
       const bool more = prober_.read_pass(probe, reading_) && absorb(c, enough);
       if (++probe.passes == guess::kMostPerArm || !more) c.stage = Stage::kPool;
-      finish(c);
+      finish(c, enough);
     }
   }
 
@@ -148,7 +186,12 @@ class Ladder {
     if (tightened) known_.describe(set_);
   }
 
-  void finish(Contender& c) {
+  // A beaten arm hands on its probe, so that a crowd needs few of them.
+  void finish(Contender& c, double enough) {
+    if (c.value.upper < enough && c.slot >= 0 && !slot_is_arm_ && c.stage <= Stage::kPool) {
+      free_slots_.push_back(c.slot);
+      c.slot = -1;
+    }
     if (!(c.estimate <= c.value.upper)) c.estimate = c.value.upper;
     if (c.estimate < c.value.lower) c.estimate = c.value.lower;
     out_->record(c.arm, c.value);
@@ -163,7 +206,12 @@ class Ladder {
 
   Probe<D>& slot_of(Contender& c, bool remembered = false) {
     if (c.slot >= 0) return slots_[c.slot];
-    c.slot = slot_is_arm_ ? int(c.arm) : slots_used_++;
+    if (free_slots_.empty()) {
+      c.slot = slot_is_arm_ ? int(c.arm) : slots_used_++;
+    } else {
+      c.slot = free_slots_.back();
+      free_slots_.pop_back();
+    }
     while (c.slot >= int(slots_.size())) slots_.emplace_back(arms_->cols());
     Probe<D>& probe = slots_[c.slot];
     probe.recalled = remembered || remembers(c.arm, row_of(*arms_, c.arm));
@@ -175,6 +223,7 @@ class Ladder {
       probe.sensitivity = c.sensitivity;
     }
     if (probing_) probe.rotated_x = screen_.rotated(c.arm);
+    probe.arm = c.arm;
     probe.aimed = false;
     probe.readings = probe.passes = 0;
     return probe;
@@ -189,7 +238,8 @@ class Ladder {
   bool absorb(Contender& c, double enough) {
     Probe<D>& probe = slots_[c.slot];
     c.read = true;
-    const bool more = prober_.absorb(probe, reading_, set_, enough, c.value);
+    prober_.bound(probe, reading_, set_, enough, c.value);
+    const bool more = c.value.upper < enough || prober_.learn(probe, reading_, set_);
     probe.estimate = c.estimate = std::min(probe.estimate, c.value.upper);
     c.sensitivity = probe.sensitivity;
     return more;
@@ -201,17 +251,46 @@ class Ladder {
     Probe<D>& probe = slots_[c.slot];
     c.stage = Stage::kPass;
     if constexpr (D == kAnyDim) {
-      if (!cubic_->read(probe.point.theta, known_.outer().anchor().theta, prober_.distance(probe),
-                        reading_))
-        return;
+      if (!cubic_->read(probe.point.theta, known_.outer(), reading_)) return;
       namespace guess = tuning::cubic;
       ++out_->cubic_readings;
+      const bool in_stages = enough > -kInfinity && space_.dim() >= guess::kStagesFromDim;
+      while (cubic_->can_sharpen()) {
+        if (in_stages) prober_.bound(probe, reading_, set_, enough, c.value);
+        if (c.value.upper < enough) break;
+        cubic_->sharpen(reading_);
+      }
       if (!absorb(c, enough) || probe.aimed) {
         probe.aimed = true;  // a pass reads the same point
       } else if (probe.readings < guess::kMostPerArm &&
                  probe.sensitivity * probe.doubt < guess::kOwnShare * c.value.width()) {
         c.stage = Stage::kCubic;
       }
+    }
+  }
+
+  // Whether the bracket is still so wide that Newton's steps would run from one wall to the next.
+  bool meets_walls(const Contender& c) const {
+    namespace guess = tuning::interior;
+    if (D != kAnyDim || c.interior_runs > 0) return c.interior_runs == 1;
+    const bool stuck = c.steps >= guess::kNewtonSteps;
+    const double least = stuck ? guess::kFromWidthAfterNewton : guess::kFromWidth;
+    return (probing_ || stuck) &&
+           c.value.width() * likelihood_.largest_norm() > least * arms_->row(c.arm).norm() &&
+           interior_.applies();
+  }
+
+  // The first run decides nearly every contest. After a second, Newton's method has the last word.
+  void go_through_interior(Contender& c, double enough) {
+    if constexpr (D == kAnyDim) {
+      namespace guess = tuning::interior;
+      Probe<D>& slot = slot_of(c);
+      const double gap = c.interior_runs++ == 0 ? guess::kFirstGap : guess::kLastGap;
+      interior_.narrow(slot, set_, gap, enough, c.value);
+      c.read = true;
+      c.stage = Stage::kNewton;
+      c.estimate = slot.estimate;
+      c.sensitivity = slot.sensitivity;
     }
   }
 
@@ -256,6 +335,7 @@ class Ladder {
   std::shared_ptr<CubicModel> cubic_;
   Prober<D> prober_;
   NewtonBrackets<D> newton_;
+  InteriorPoint interior_;
   const bool probing_;
 
   // Of the present climb.
@@ -263,9 +343,12 @@ class Ladder {
   Shortlist* out_ = nullptr;
   Sublevel<D> set_;
   std::deque<Probe<D>> slots_;
+  std::vector<double> bounds_;
+  std::vector<int> free_slots_;
   int slots_used_ = 0;
   bool slot_is_arm_ = false;
 
+  Index last_choice_ = 0;
   Reading reading_;
   Vec<D> rotated_;
 };

@@ -1,6 +1,5 @@
 #include "anyglm/lazy/outer_ellipsoid.hpp"
 
-#include "anyglm/lazy/ellipsoid_in_ball.hpp"
 #include "anyglm/linalg/symmetric_eigen.hpp"
 
 namespace anyglm {
@@ -75,14 +74,18 @@ void OuterEllipsoid<D>::decompose(Level level, const LeastLoss<D>& tracker) {
   shifted_ = curvatures_.array() + (tau_ - error);
   reciprocals_ = shifted_.cwiseInverse();
   curvatures_ = curvatures_.cwiseMax(least);
-  rotated_anchor_.noalias() = basis_.transpose() * anchor_.theta;
+  multiply(tracker.point().hessian, basis_.data(), floor_.data(), dim);
+  for (Index j = 0; j < dim; ++j)
+    curvatures_[j] = std::max(curvatures_[j], basis_.col(j).dot(floor_.col(j)));
+  inverse_basis_ = basis_.transpose();
+  rotate(anchor_.theta, rotated_anchor_);
   ++bases_;
 }
 
 template <int D>
 bool OuterEllipsoid<D>::place(Level level) {
   const double radius = space_.radius();
-  rotated_gradient_.noalias() = basis_.transpose() * anchor_.gradient;
+  rotate(anchor_.gradient, rotated_gradient_);
   work_ = rotated_gradient_ + tau_ * rotated_anchor_;
   rotated_centre_ = work_.cwiseProduct(reciprocals_);
   const double fall = work_.dot(rotated_centre_) / 2;
@@ -101,6 +104,8 @@ bool OuterEllipsoid<D>::place(Level level) {
                   square(margin::kRootOfInverseSecondOrder * margin::kRotation * (radius + offset));
   extent_ = offset + std::sqrt(squared_axes_[0]);
   inside_ball_ = squared_anchor < square(std::max(0.0, radius - extent_));
+  has_usual_ =
+      usual_tau_ > 0 && !inside_ball_ && in_ball().merge(usual_tau_, usual_centre_, usual_axes_);
   return reach_ == kInfinity || extent_ < reach_;
 }
 
@@ -108,9 +113,8 @@ template <int D>
 double OuterEllipsoid<D>::support_in_ball(const Vec<D>& rotated_x, double enough) {
   const double length = rotated_x.norm();
   if (!(length > margin::kShortest)) return kInfinity;
-  const EllipsoidInBall<D> both = {shifted_, rotated_centre_, squared_radius_, space_.radius()};
-  const auto found = both.maximize(rotated_x, last_tau_, tuning::outer::kAccuracy, enough);
-  last_tau_ = found.tau;
+  const auto found = in_ball().maximize(rotated_x, usual_tau_, tuning::outer::kAccuracy, enough);
+  if (found.bound < kInfinity) usual_tau_ += tuning::outer::kTauRate * (found.tau - usual_tau_);
   return found.bound + margin::kModelStep * (space_.radius() + rotated_centre_.norm()) * length;
 }
 

@@ -9,7 +9,9 @@
 // being convex, so does the set. Vectors with "rotated" in their name are in W's eigenbasis.
 #pragma once
 
+#include "anyglm/lazy/ellipsoid_in_ball.hpp"
 #include "anyglm/lazy/least_loss.hpp"
+#include "anyglm/linalg/multiply.hpp"
 #include "anyglm/solve/level.hpp"
 
 namespace anyglm {
@@ -25,8 +27,11 @@ class OuterEllipsoid {
   const Bracket& least_loss() const { return least_loss_; }
   const Expansion<D>& anchor() const { return anchor_; }
   const Mat<D>& basis() const { return basis_; }
+  const Mat<D>& inverse_basis() const { return inverse_basis_; }
+  void rotate(const Vec<D>& v, Vec<D>& rotated) const { multiply(inverse_basis_, v, rotated); }
+  void rotate_back(const Vec<D>& rotated, Vec<D>& v) const { multiply(basis_, rotated, v); }
   Index bases() const { return bases_; }                    // how many there have been
-  const Vec<D>& curvatures() const { return curvatures_; }  // W's eigenvalues, made positive
+  const Vec<D>& curvatures() const { return curvatures_; }  // the anchor's Hessian along each axis
   const Vec<D>& rotated_anchor() const { return rotated_anchor_; }
   const Vec<D>& rotated_gradient() const { return rotated_gradient_; }
 
@@ -48,6 +53,19 @@ class OuterEllipsoid {
     return rotated_x.dot(rotated_centre_) + std::sqrt(rotated_x.cwiseAbs2().dot(squared_axes_));
   }
 
+  // At least the largest x.theta in the set, from a second ellipsoid. It holds the first one's part
+  // in the ball, and is tight for arms like those that `support_in_ball` has seen of late.
+  template <class Derived>
+  double usual_support(const Eigen::MatrixBase<Derived>& rotated_x, double length) const {
+    if (!has_usual_) return kInfinity;
+    return rotated_x.dot(usual_centre_) + std::sqrt(rotated_x.cwiseAbs2().dot(usual_axes_)) +
+           margin::kModelStep * size() * length;
+  }
+
+  EllipsoidInBall<D> in_ball() const {
+    return {shifted_, rotated_centre_, squared_radius_, space_.radius()};
+  }
+
   // The same for its intersection with the ball. It may stop at a looser bound below `enough`.
   double support_in_ball(const Vec<D>& rotated_x, double enough);
 
@@ -67,10 +85,12 @@ class OuterEllipsoid {
   double tau_ = 0, squared_radius_ = 0;
   bool inside_ball_ = false;
   Bracket least_loss_;
-  Mat<D> floor_, basis_;
+  Mat<D> floor_, basis_, inverse_basis_;
   Vec<D> curvatures_, shifted_, reciprocals_;  // shifted: the eigenvalues of W + tau I
   Vec<D> rotated_anchor_, rotated_gradient_, rotated_centre_, squared_axes_, work_;
-  double last_tau_ = 0;  // of `support_in_ball`
+  double usual_tau_ = 0;  // of `support_in_ball`
+  bool has_usual_ = false;
+  Vec<D> usual_centre_, usual_axes_;
   Index bases_ = 0;
 };
 

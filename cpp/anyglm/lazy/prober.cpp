@@ -1,13 +1,42 @@
 #include "anyglm/lazy/prober.hpp"
 
-#include "anyglm/lazy/cutting_plane.hpp"
-#include "anyglm/lazy/ellipsoid_in_ball.hpp"
-
 namespace anyglm {
 
 template <int D>
-Prober<D>::Prober(const Space& space, const Likelihood& likelihood, const OuterEllipsoid<D>& outer)
-    : space_(space), likelihood_(likelihood), outer_(outer), model_(outer) {}
+Prober<D>::Prober(const Space& space, const Likelihood& likelihood, OuterEllipsoid<D>& outer)
+    : space_(space),
+      likelihood_(likelihood),
+      outer_(outer),
+      model_(outer),
+      memory_(likelihood, outer, space.radius()) {
+  if constexpr (D == kAnyDim) {
+    if (space.has_faces()) faces_.emplace(space, outer);
+  }
+}
+
+// Leaves the model's maximiser in `work_`.
+template <int D>
+bool Prober<D>::maximize(const EllipsoidInBall<D>& model, Probe<D>& probe) {
+  namespace guess = tuning::probe;
+  const Vec<D>& x = probe.rotated_x;
+  if constexpr (D == kAnyDim) {
+    if (faces_) {
+      if (!faces_->maximize(x, model, nullptr, -kInfinity)) return false;
+      work_ = faces_->maximiser();
+      return true;
+    }
+  }
+  work_ = space_.radius() / x.norm() * x;
+  if ((work_ - centre_).cwiseAbs2().dot(curvatures_) <= model.squared_size) return true;
+  const bool first = probe.readings == 0;
+  const auto found =
+      model.maximize(x, first ? last_tau_ : probe.tau,
+                     first ? guess::kFirstAccuracy : guess::kLaterAccuracy, -kInfinity);
+  model.maximiser(x, found, work_);
+  probe.tau = found.tau;
+  if (first) last_tau_ = found.tau;
+  return true;
+}
 
 template <int D>
 bool Prober<D>::aim(Probe<D>& probe, const Sublevel<D>& set) {
@@ -27,31 +56,21 @@ bool Prober<D>::aim(Probe<D>& probe, const Sublevel<D>& set) {
   centre_ = from - work_;
   const EllipsoidInBall<D> model = {curvatures_, centre_, 2 * slack + gradient.dot(work_),
                                     space_.radius()};
-  const Vec<D>& x = probe.rotated_x;
-  work_ = space_.radius() / x.norm() * x;
-  if ((work_ - centre_).cwiseAbs2().dot(curvatures_) > model.squared_size) {
-    const auto found =
-        model.maximize(x, first ? last_tau_ : probe.tau,
-                       first ? guess::kFirstAccuracy : guess::kLaterAccuracy, -kInfinity);
-    model.maximiser(x, found, work_);
-    probe.tau = found.tau;
-    if (first) last_tau_ = found.tau;
-  }
-  if (!std::isfinite(work_.squaredNorm())) return false;
-  probe.rotated_theta = work_;
+  if (!maximize(model, probe)) return false;
+  const double length = work_.norm();
+  if (!std::isfinite(length)) return false;
+  probe.rotated_theta = std::min(1.0, space_.radius() / length) * work_;
   probe.basis = outer_.bases();
   probe.point.forget_rows();
-  space_.pull_inside(probe.rotated_theta);
   probe.estimate = probe.rotated_x.dot(probe.rotated_theta);
-  probe.point.theta.noalias() = outer_.basis() * probe.rotated_theta;
+  outer_.rotate_back(probe.rotated_theta, probe.point.theta);
   space_.pull_inside(probe.point.theta);
   return probe.aimed = true;
 }
 
 template <int D>
 void Prober<D>::recall(Probe<D>& probe) const {
-  if (probe.basis != outer_.bases())
-    probe.rotated_theta.noalias() = outer_.basis().transpose() * probe.point.theta;
+  if (probe.basis != outer_.bases()) outer_.rotate(probe.point.theta, probe.rotated_theta);
   probe.basis = outer_.bases();
   probe.aimed = true;
 }
@@ -78,45 +97,89 @@ template <int D>
 bool Prober<D>::read_pass(const Probe<D>& probe, Reading& out) const {
   const Expansion<D>& point = probe.point;
   if (!point.finite()) return false;
-  const double reach = distance(probe);
   out.loss = point.loss;
   out.slope = point.gradient;
   out.slope_is_gradient = true;
   out.ceiling = point.loss + point.loss_error;
-  out.floor = point.loss - point.loss_error -
-              point.gradient_error * likelihood_.column_scales().sum() * reach;
+  out.floor = point.loss - point.loss_error;
+  out.slope_error = point.gradient_error * likelihood_.column_scales().sum();
   if (point.order == Order::kRoughGradient) {
-    const double size = point.theta.norm();
-    out.ceiling += likelihood_.rough_error(point, size, 0);
-    out.floor -= likelihood_.rough_error(point, size, reach);
+    // The error is linear in the distance.
+    const double size = point.theta.norm(), here = likelihood_.rough_error(point, size, 0);
+    const double far = 2 * space_.radius();
+    out.ceiling += here, out.floor -= here;
+    out.slope_error += likelihood_.rough_error(point, size, far) / far;
   }
-  return std::isfinite(out.floor);
+  return std::isfinite(out.floor + out.slope_error);
 }
 
 template <int D>
-bool Prober<D>::absorb(Probe<D>& probe, const Reading& reading, const Sublevel<D>& set,
-                       double enough, Bracket& value) {
+double Prober<D>::outer_bound(const Vec<D>& rotated_x, double enough) {
+  if constexpr (D == kAnyDim) {
+    if (faces_) {
+      faces_->maximize(rotated_x, outer_.in_ball(), nullptr, enough);
+      const double of_faces = faces_->take_out_faces(rotated_x, work_);
+      return of_faces + std::min(space_.radius() * work_.norm() * (1 + margin::kRotation) +
+                                     margin::kLostLength,
+                                 outer_.support_in_ball(work_, enough - of_faces));
+    }
+  }
+  return outer_.support_in_ball(rotated_x, enough);
+}
+
+template <int D>
+void Prober<D>::bound(const Probe<D>& probe, const Reading& reading, const Sublevel<D>& set,
+                      double enough, Bracket& value) {
   const Vec<D>& theta = probe.point.theta;
   const double radius = space_.radius();
-  const double height = set.level.upper - reading.floor + reading.slope.dot(theta) +
-                        2 * radius * margin::kRotation * reading.slope.norm() +
-                        margin::kLostProduct;
-  if (!outer_.inside_ball()) {
-    if constexpr (D == kAnyDim)
-      value.cap(CuttingPlane<D>{reading.slope, height}.support_in_ball(probe.x, radius));
-    if (value.upper < enough) return true;
-  }
+  const double constant = reading.floor - reading.slope.dot(theta) -
+                          2 * radius * margin::kRotation * reading.slope.norm() -
+                          margin::kLostProduct;
+  const double height = set.level.upper - constant + reading.slope_error * distance(probe) +
+                        kEpsilon * std::abs(constant);
+  outer_.rotate(reading.slope, slope_);
+  memory_.keep(probe.arm, constant - 2 * radius * reading.slope_error, slope_, probe.rotated_theta);
+  value.cap(cut_by({slope_, height}, probe.rotated_x, probe.rotated_theta, enough));
+  if (value.upper < enough) return;
   const double share = set.safe_share(reading.ceiling);
   if (share >= 0) value.raise(set.reach(probe.x, theta, share));
+}
 
-  Vec<D>& gradient = slope_;
-  gradient.noalias() = outer_.basis().transpose() * reading.slope;
-  const CuttingPlane<D> plane = {gradient, height};
-  value.cap(plane.support_in_ellipsoid(probe.rotated_x, probe.rotated_theta, outer_, radius));
-  if (value.upper < enough) return true;
+template <int D>
+double Prober<D>::remembered_bound(Index arm, const Vec<D>& rotated_x, double level,
+                                   double enough) {
+  const double constant = memory_.recall(arm, slope_, centre_);
+  const double error =
+      2 * space_.radius() * margin::kRotation * slope_.norm() + kEpsilon * std::abs(constant);
+  return cut_by({slope_, level - constant + error}, rotated_x, centre_, enough);
+}
 
-  if (!reading.slope_is_gradient)
-    gradient.noalias() = outer_.basis().transpose() * reading.gradient;
+// `point` is near the maximiser.
+template <int D>
+double Prober<D>::cut_by(const CuttingPlane<D>& plane, const Vec<D>& rotated_x, const Vec<D>& point,
+                         double enough) {
+  const double radius = space_.radius();
+  Bracket value;
+  if (!outer_.inside_ball()) value.cap(plane.support_in_ball(rotated_x, radius));
+  if (value.upper < enough) return value.upper;
+  if constexpr (D == kAnyDim) {
+    if (faces_) {
+      faces_->maximize(rotated_x, outer_.in_ball(), &plane, enough);
+      const double of_faces = faces_->take_out_faces(rotated_x, work_);
+      value.cap(of_faces + outer_.support(work_) +
+                margin::kRotation * outer_.size() * work_.norm());
+      value.cap(of_faces + plane.support_in_ellipsoid(work_, faces_->maximiser(), outer_, radius));
+      return value.upper;
+    }
+  }
+  value.cap(plane.support_in_ellipsoid(rotated_x, point, outer_, radius));
+  return value.upper;
+}
+
+template <int D>
+bool Prober<D>::learn(Probe<D>& probe, const Reading& reading, const Sublevel<D>& set) {
+  const Vec<D>&theta = probe.point.theta, &gradient = slope_;
+  if (!reading.slope_is_gradient) outer_.rotate(reading.gradient, slope_);
   work_ = probe.rotated_theta - outer_.rotated_anchor();
   model_.follow();
   const double predicted = work_.cwiseAbs2().dot(model_.curvatures());
@@ -132,7 +195,7 @@ bool Prober<D>::absorb(Probe<D>& probe, const Reading& reading, const Sublevel<D
   probe.rotated_gradient = gradient;
   probe.read_at = probe.rotated_theta;
   probe.loss = reading.loss;
-  probe.doubt = reading.ceiling - reading.floor;
+  probe.doubt = reading.ceiling - reading.floor + reading.slope_error * distance(probe);
   probe.aimed = false;
 
   // To first order, the point that lies on the boundary in the same direction.

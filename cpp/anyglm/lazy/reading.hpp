@@ -1,6 +1,6 @@
 // What a source says of the loss at one parameter p: a value, and a plane below the loss,
 //
-//   L(p) <= ceiling,    L(theta) >= floor + slope.(theta - p) for every theta in the set.
+//   L(p) <= ceiling,    L(theta) >= floor + slope.(theta - p) - slope_error ||theta - p||.
 #pragma once
 
 #include "anyglm/common/types.hpp"
@@ -8,7 +8,7 @@
 namespace anyglm {
 
 struct Reading {
-  double floor, ceiling;
+  double floor, ceiling, slope_error;
   Vector slope;
 
   // Estimates of L(p) and of its gradient, for choosing the next point.

@@ -82,13 +82,8 @@ class Screen {
       }
       if (i < count) turn(x[0], x[1], u[i], v[i], score[i]);
     } else {
-      if (count < tuning::screen::kArmsForProduct) {
-        basis_ = -1;
-        for (Index i = 0; i < count; ++i)
-          rotated_.col(i).noalias() = outer.basis().transpose().lazyProduct(row_of(arms, i));
-      } else if (!repeats(outer, arms)) {
-        rotated_.leftCols(count).noalias() = outer.basis().transpose() * arms.transpose();
-      }
+      if (!repeats(outer, arms))
+        multiply(outer.inverse_basis(), arms.data(), rotated_.data(), count);
       leads_.head(count).noalias() = rotated_.leftCols(count).transpose() * outer.rotated_centre();
     }
   }

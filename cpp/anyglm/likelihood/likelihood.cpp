@@ -225,6 +225,19 @@ Likelihood Likelihood::sample(Index stride, Index run) const {
   return few;
 }
 
+void Likelihood::append_stored(const Likelihood& from, Index i) {
+  Vector x(dim());
+  from.light_.read(i, x);
+  light_.append(x.data(), from.light_.w(i), from.light_.r(i));
+  ++rows_seen_;
+  exposure_ += from.light_.w(i);
+  mapped_responses_ = from.mapped_responses_;
+  roundings_ = from.roundings_;
+  merged_size_ = from.merged_size_;
+  largest_norm_ = from.largest_norm_;
+  column_scales_ = from.column_scales_;
+}
+
 void Likelihood::archive(Archive& archive) {
   if (rows_stored() == 0) set_sparse(false);
   light_.archive(archive, "rows");

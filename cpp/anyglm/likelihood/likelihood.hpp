@@ -127,6 +127,10 @@ class Likelihood {
   // Every `stride`-th run of the rows that are not heavy. Runs of a whole block are read fastest.
   Likelihood sample(Index stride, Index run = 1) const;
 
+  // For a part of these rows: an empty likelihood, and the way to add light row i of `from` to it.
+  Likelihood without_rows() const { return {family_, dim(), kKeepRows}; }
+  void append_stored(const Likelihood& from, Index i);
+
   void archive(Archive& archive);
 
  private:
