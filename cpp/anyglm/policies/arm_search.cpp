@@ -15,6 +15,7 @@ namespace {
 constexpr int kMaxAlternations = 100;
 constexpr std::size_t kMaxDirections = 50'000;
 constexpr int kRandomStarts = 8;
+constexpr Index kSearchesPerDoubling = 64;
 
 // The same starts at every call, so that the result depends on the rows alone.
 Vector fixed_normals(Index dim, int start) {
@@ -218,8 +219,31 @@ Farthest longest_point(SupportFunction& score, double tolerance, bool bounded) {
   return DirectionSearch(score, std::move(best), tolerance).run(bounded);
 }
 
+// While the set touches the edge of its space, every arm that points at a touching point has the
+// highest possible score. The last row is then played again if it is such an arm, which costs no
+// search, and equal rows merge. A new search every 1% or so of the rows keeps the arm near the MLE.
+std::optional<Vector> tied_last_row(SupportFunction& score, const Space& arms) {
+  const Likelihood* rows = score.rows();
+  const Space* space = score.space();
+  if (!rows || !space || rows->has_heavy_rows()) return std::nullopt;
+  Index period = 1;
+  while (2 * period * kSearchesPerDoubling <= rows->rows_seen()) period *= 2;
+  if (rows->rows_seen() % period == 0) return std::nullopt;
+
+  const RowStore& store = *rows->stores()[0];
+  Vector arm(arms.dim());
+  store.read(store.size() - 1, arm);
+  arm *= rows->family().mapping().sign;
+  const double length = arm.norm();
+  if (length > arms.radius() || length < arms.radius() * (1 - margin::kAnyDot)) return std::nullopt;
+  const Vector edge = space->radius() / length * (1 - margin::kAnyDot) * arm;
+  return score.covers(view(edge)) ? std::optional(arm) : std::nullopt;
+}
+
 FoundArm search_ball(SupportFunction& score, const Space& arms, bool bounded) {
   const double radius = arms.radius();
+  if (const auto arm = tied_last_row(score, arms))
+    return {*arm, radius * score.space()->radius() * (1 + 4 * kEpsilon)};
   const Farthest best =
       longest_point(score, score.tolerance() / (2 * std::max(1.0, radius)), bounded);
   Vector arm = best.theta.isZero(0) ? Vector::Unit(arms.dim(), 0) : best.theta.stableNormalized();

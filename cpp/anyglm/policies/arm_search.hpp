@@ -30,6 +30,10 @@ class SupportFunction {
 
   // The set without the faces of its space, if it has that form.
   virtual std::optional<Region> region() = 0;
+
+  // The rows behind the score, if it has some and `covers` can say whether its set holds a point.
+  virtual const Likelihood* rows() { return nullptr; }
+  virtual bool covers(const VectorView&) { return false; }
 };
 
 struct FoundArm {

@@ -47,6 +47,9 @@ class UpperEnd final : public SupportFunction {
     return Region{&set_.likelihood(), fit.point, level, radius};
   }
 
+  const Likelihood* rows() override { return greedy_ ? nullptr : &set_.likelihood(); }
+  bool covers(const VectorView& theta) override { return set_.covers(theta); }
+
  private:
   SetBeliefs& known_;
   ConfidenceSet& set_;
