@@ -1,15 +1,18 @@
-"""Compares two builds: whether their runs are bit-identical, and the cost of each row of table.py.
+"""Compares two builds: whether their runs are bit-identical, and the cost of each workload.
 
-python bench/speed/against_commit.py OLD [NEW] [--only runs|speed] [--rows TEXT] [--quick]
+python bench/speed/against_commit.py OLD [NEW] [--only runs|speed] [--rows PATTERN] [--share 0.1]
 
 OLD and NEW are commits, or folders that hold a built anyglm. NEW defaults to the working tree.
 """
 
 import argparse
+import re
 import statistics
 import sys
+import time
 from pathlib import Path
 
+import digests
 import workloads
 
 sys.path.append(str(Path(__file__).parents[1]))
@@ -21,7 +24,7 @@ def compare_runs(old: str, new: str | None, kernels: list[str], horizon: int) ->
     same = True
     for kernel in kernels:
         with Build(old, ANYGLM_KERNEL=kernel) as before, Build(new, ANYGLM_KERNEL=kernel) as after:
-            expected, found = (each.call(workloads.digests, horizon) for each in (before, after))
+            expected, found = (each.call(digests.digests, horizon) for each in (before, after))
         differing = [name for name in expected if found.get(name) != expected[name]]
         print(f"{kernel}: {len(expected) - len(differing)} of {len(expected)} runs are identical")
         for name in differing:
@@ -31,28 +34,25 @@ def compare_runs(old: str, new: str | None, kernels: list[str], horizon: int) ->
     return same
 
 
-def compare_speed(old: str, new: str | None, kernels: list[str], args: argparse.Namespace) -> None:
+def compare_speed(old: str, new: str | None, args: argparse.Namespace) -> None:
     """The two take turns at going first, and each turn gives one ratio of CPU times."""
-    print("\n| work | old, ms | new, ms | new / old, best times | median | quartiles |")
-    print("|---|--:|--:|--:|--:|--:|")
-    rows = [(name, name, {}) for name in workloads.TIMED if name != "pass"]
-    rows += [(f"a pass, d = 2, {each}", "pass", {"ANYGLM_KERNEL": each}) for each in kernels]
-    for label, name, environment in rows:
-        if args.rows not in label:
-            continue
-        with Build(old, **environment) as before, Build(new, **environment) as after:
-            times = {before: [], after: []}
-            while len(times[after]) < 3 or sum(times[after]) < args.seconds:
-                for each in (before, after) if len(times[after]) % 2 else (after, before):
-                    times[each].append(each.call(workloads.seconds, name, args.quick))
-        was, now = min(times[before]), min(times[after])
-        ratios = [a / b for a, b in zip(times[after], times[before], strict=True)]
-        low, median, high = statistics.quantiles(ratios, method="inclusive")
-        print(
-            f"| {label} | {1e3 * was:,.1f} | {1e3 * now:,.1f} | {now / was:.3f} | {median:.3f} "
-            f"| {low:.2f} to {high:.2f} |",
-            flush=True,
-        )
+    print("\n| work | old, µs | new, µs | old / new | turns |\n|---|--:|--:|--:|--:|")
+    with Build(old) as before, Build(new) as after:
+        for name in filter(re.compile(args.rows).search, workloads.NAMES):
+            times, end = {before: [], after: []}, time.monotonic() + args.seconds
+            try:
+                while not times[after] or time.monotonic() < end:
+                    for each in (before, after) if len(times[after]) % 2 else (after, before):
+                        times[each].append(1e6 * each.call(workloads.seconds, name, args.share))
+            except RuntimeError as error:  # such as a name that the old build lacks
+                print(f"| {name} | {str(error).splitlines()[-1]} | | | |")
+                continue
+            ratio = statistics.median(a / b for a, b in zip(*times.values(), strict=True))
+            was, now = map(statistics.median, times.values())
+            print(
+                f"| {name} | {was:,.1f} | {now:,.1f} | {ratio:.2f} | {len(times[after])} |",
+                flush=True,
+            )
 
 
 def main() -> int:
@@ -60,18 +60,18 @@ def main() -> int:
     parser.add_argument("old")
     parser.add_argument("new", nargs="?")
     parser.add_argument("--only", choices=["runs", "speed"])
-    parser.add_argument("--rows", default="", metavar="TEXT", help="time the rows that hold it")
-    parser.add_argument("--seconds", type=float, default=1, help="for each build and row")
-    parser.add_argument("--quick", action="store_true", help="a tenth of the longest runs")
+    parser.add_argument("--rows", default="", metavar="PATTERN", help="time only these")
+    parser.add_argument("--seconds", type=float, default=2, help="of turns, for each row")
+    parser.add_argument("--share", type=float, default=1, help="of the rounds of each run")
     args = parser.parse_args()
 
     with Build(args.old) as build:
-        kernels = build.call(workloads.kernels)
+        kernels = build.call(digests.kernels)
     same = True
     if args.only != "speed":
-        same = compare_runs(args.old, args.new, kernels, 100 if args.quick else 1000)
+        same = compare_runs(args.old, args.new, kernels, int(1000 * args.share))
     if args.only != "runs":
-        compare_speed(args.old, args.new, kernels, args)
+        compare_speed(args.old, args.new, args)
     return 0 if same else 1
 
 

@@ -13,60 +13,11 @@ from pathlib import Path
 import anyglm as ag
 import numpy as np
 from published_method import random_arms
-from rounds import Row, Setting, microseconds
+from rounds import Row, Setting
 
 
 def best_of(repeats: int, work: Callable[[], object]) -> float:
     return min(timeit.repeat(work, timer=time.process_time, number=1, repeat=repeats))
-
-
-def python_loop_rows(repeats: int) -> Iterator[Row]:
-    """Each library gets its arms ready in its own format, outside the timing."""
-    import coba
-    import vowpalwabbit
-
-    rng = np.random.default_rng(0)
-    rounds = 10_000 if repeats > 1 else 1000
-    arms = random_arms(10 * rounds, 2, rng).reshape(rounds, 10, 2)
-    rewards = (
-        (rng.uniform(size=(rounds, 10)) < ag.Bernoulli().mean(arms @ [3.0, 4.0]))
-        .astype(float)
-        .tolist()
-    )
-    tuples = [[tuple(arm) for arm in offer] for offer in arms.tolist()]
-    lines = [[f"|x a:{a:.5f} b:{b:.5f}" for a, b in offer] for offer in tuples]
-
-    def ours() -> None:
-        policy = Setting().policy()
-        for offer, reward in zip(arms, rewards, strict=True):
-            i = policy.select(offer)
-            policy.update(offer[i], reward[i])
-
-    def wabbit() -> None:
-        learner = vowpalwabbit.Workspace("--cb_explore_adf --quiet")
-        for offer, reward in zip(lines, rewards, strict=True):
-            chances = learner.predict(offer)
-            i = chances.index(max(chances))
-            learner.learn([*offer[:i], f"0:{-reward[i]}:{chances[i]} {offer[i]}", *offer[i + 1 :]])
-
-    def linucb() -> None:
-        learner = coba.LinUCBLearner(features=["a"])
-        for offer, reward in zip(tuples, rewards, strict=True):
-            action, chance = learner.predict(None, offer)[:2]
-            learner.learn(None, action, reward[offer.index(action)], chance)
-
-    mine = best_of(3, ours) / rounds
-    rivals = {
-        "Vowpal Wabbit": best_of(3, wabbit) / rounds,
-        "coba's LinUCB": best_of(3, linucb) / rounds,
-    }
-    for name, seconds in rivals.items():
-        yield (
-            "`select` + `update` from Python",
-            name,
-            microseconds(mine, seconds),
-            f"{seconds / mine:.0f} times faster",
-        )
 
 
 def mle_rows(repeats: int) -> Iterator[Row]:

@@ -90,29 +90,22 @@ def taking_turns(long: Setting, short: Setting, repeat: int) -> tuple[float, flo
     return running.result()[1], float(np.mean(times))
 
 
-def in_succession(changed: Setting, base: Setting, repeat: int) -> tuple[float, float]:
-    """The same for runs of like length: the base is timed before and after."""
-    before, cost, after = (setting.run(repeat)[1] for setting in (base, changed, base))
-    return cost, (before + after) / 2
-
-
 def cost_rows(repeats: int) -> Iterator[Row]:
     fixed = Setting(20, 20, fixed_arms=True)
     gaussian = Setting(20, 20, family=ag.Gaussian())
-    tenth = Setting(10, 20, 4000)
+    tenth = Setting(10, 20, 4000, mixture=True)
     for work, against, base, change, runs in [
         ("a round at T = 10^6, d = 2", "T = 10^4", Setting(), {"horizon": 10**6}, 3),
         ("the same, 20 fixed arms, d = 20", "T = 10^4", fixed, {"horizon": 10**6}, 1),
         ("the same, Gaussian, 20 arms, d = 20", "T = 10^4", gaussian, {"horizon": 10**6}, 1),
-        ("a round with 1,000 arms, d = 2", "10 arms", Setting(), {"arms": 1000}, 2 * repeats),
-        ("a round of OFUMix, d = 2", "OFUGLB", Setting(), {"mixture": True}, 10 * repeats),
-        ("a round of OFUMix, d = 10", "OFUGLB", tenth, {"mixture": True}, repeats),
+        ("the same, OFUMix, 20 arms, d = 10", "T = 4,000", tenth, {"horizon": 10**6}, 1),
     ]:
         changed = replace(base, **change)
         if repeats == 1:
             changed = replace(changed, horizon=min(changed.horizon, 10**5))
-        measure = taking_turns if "horizon" in change else in_succession
-        cost, usual = np.mean([measure(changed, base, repeat) for repeat in range(runs)], axis=0)
+        cost, usual = np.mean(
+            [taking_turns(changed, base, repeat) for repeat in range(runs)], axis=0
+        )
         yield work, against, microseconds(cost, usual), f"{cost / usual:.2f} of the cost"
 
 

@@ -69,24 +69,6 @@ def preference_pairs() -> float:
     return timed(lambda: (cs.update(X, won), ag.preferences.next_pairs(cs, items, 10)))
 
 
-def separable(radius: float, prior_scale: float | None, rounds: int = 300) -> float:
-    """Seconds a round at d = 60, when the reward is the sign of x.theta."""
-    import anyglm as ag
-
-    warnings.simplefilter("ignore")
-    rng = np.random.default_rng(0)
-    offers = rng.normal(size=(rounds, 20, 60)) / np.sqrt(60)
-    rewards = 1.0 * (offers @ rng.normal(size=60) > 0)
-    policy = ag.OFUMix(ag.Bernoulli(), ag.Ball(60, radius), prior_scale=prior_scale)
-
-    def play() -> None:
-        for arms, reward in zip(offers, rewards, strict=True):
-            i = policy.select(arms)
-            policy.update(arms[i], reward[i])
-
-    return timed(play) / rounds
-
-
 def factor_frame(rows: int, levels: int) -> dict[str, np.ndarray]:
     rng = np.random.default_rng(0)
     shop, x = rng.integers(levels, size=rows), rng.normal(size=rows)
@@ -156,14 +138,6 @@ def preferences(old: Any, new: Any) -> None:
     )
 
 
-def wide_ball(_: Any, new: Any) -> None:
-    print("| separable, d = 60 | S = 30, ms a round | S = 1,000 | ratio |\n|---|--:|--:|--:|")
-    for rounds, scale in (300, 30 / 60**0.5), (1000, 30 / 60**0.5), (300, None):
-        narrow, wide = (1e3 * new.call(separable, S, scale, rounds) for S in (30, 1000))
-        label = f"T = {rounds:,}, {'one prior scale' if scale else 'default priors'}"
-        print(f"| {label} | {narrow:.2f} | {wide:.2f} | {wide / narrow:.1f} |")
-
-
 def factors(_: Any, new: Any) -> None:
     print("| 20,000 rows, fit and one contrast | s | statsmodels | ratio |\n|---|--:|--:|--:|")
     for levels in 300, 1000:
@@ -175,7 +149,7 @@ def main() -> None:
     sys.path.append(str(Path(__file__).parents[1]))
     from builds import Build
 
-    tables = {each.__name__: each for each in (batches, streams, preferences, wide_ball, factors)}
+    tables = {each.__name__: each for each in (batches, streams, preferences, factors)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--old", default="a190c80")
     parser.add_argument("--new")

@@ -1,166 +1,215 @@
-"""What against_commit.py has each build do. Only the builds' own processes import anyglm."""
+"""The work that table.py sets beside peers, and that against_commit.py times in two builds."""
 
-import hashlib
-import itertools
 import time
 import warnings
-from collections.abc import Callable, Iterator
-from functools import cache, partial
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
+import anyglm as ag
 import numpy as np
+import players
+import problems
+from problems import Problem, direction
+from rounds import Setting
 
-Work = Callable[[], object]
-
-
-def kernels() -> list[str]:
-    import anyglm as ag
-
-    return ag.build_info()["supported_kernels"]
-
-
-def digests(horizon: int) -> dict[str, dict[str, str]]:
-    """For each policy, family and setting that go together, a digest of each part of a run."""
-    import anyglm as ag
-
-    warnings.simplefilter("ignore")
-    found = {}
-    for name, make, family, (space, arms, share) in _pairings():
-        try:
-            policy = make(family, space)
-            bandit = ag.Bandit(family, ag.RandomDirection(space.dim, 1.0), arms)
-            run = ag.simulate(policy, bandit, int(share * horizon), seed=1, progress=False)
-        except (ValueError, TypeError):  # a pairing that has no meaning
-            continue
-        parts = {"arms": run.features, "rewards": run.rewards, "regret": run.regret}
-        parts["scores"] = run.policy.scores(run.features[:5])
-        if isinstance(cs := getattr(run.policy, "confidence_set", None), ag.ConfidenceSet):
-            parts |= {"mle": cs.mle, "radius": cs.squared_radius}
-            parts["bounds"] = [] if cs.is_empty else cs.lower(np.eye(space.dim))
-        found[name] = {
-            part: hashlib.sha256(np.asarray(values).tobytes()).hexdigest()
-            for part, values in parts.items()
-        }
-    return found
+MakePolicy = Callable[..., Any]  # from a family and a space
+POLICIES: dict[str, MakePolicy] = {
+    "SievedMix": ag.SievedMix,
+    "OFUMix": ag.OFUMix,
+    "OFUGLB": ag.OFUGLB,
+    "Thompson": partial(ag.baselines.Thompson, seed=0),
+}
+OURS = ("SievedMix", "OFUMix", "OFUGLB")
 
 
-def _pairings() -> Iterator[tuple[str, Any, Any, tuple[Any, Any, float]]]:
-    import anyglm as ag
-    from anyglm import baselines
+@dataclass(frozen=True)
+class Workload:
+    """A problem, the space for it, and the policies that play it. Both are made when needed."""
 
-    policies = {name: getattr(ag, name) for name in ("OFUGLB", "OFUGLBe", "OFUMix")}
-    for name in ("OFULogPlus", "EMK", "ECOLog", "GLMUCB", "OFUL", "GLBOMD", "Greedy"):
-        policies[name] = getattr(baselines, name)
-    for name in ("Thompson", "EVILL", "Uniform"):
-        policies[name] = partial(getattr(baselines, name), seed=0)
-    policies |= {
-        "OFUGLB, paper": partial(ag.OFUGLB, lipschitz="paper"),
-        "Optimistic": lambda family, space: ag.Optimistic(ag.EllipsoidalSet(family, space)),
-        "EMK, bias": partial(baselines.EMK, weights="bias"),
-        "RSGLinCB": partial(baselines.RSGLinCB, horizon=1000),
-        "RSGLinCB, tuned": partial(baselines.RSGLinCB, horizon=1000, preset="tuned"),
-        "GLBOMD, tuned": partial(baselines.GLBOMD, preset="tuned"),
-    }
-    families = [ag.Bernoulli(), ag.Gaussian(0.7), ag.Poisson()]
-    families.append(ag.CustomFamily(np.exp, np.exp, np.exp, self_concordance=1.0))
-    fixed = np.random.default_rng(0).uniform(-0.5, 0.5, (8, 4))
-    settings = {  # the space, the arms, and the share of the horizon
-        "d = 2": (ag.Ball(2, 4.0), ag.RandomArms(10), 1.0),
-        "d = 10": (ag.Ball(10, 3.0), ag.RandomArms(20), 0.3),
-        "fixed arms": (ag.Ball(4, 3.0), fixed, 1.0),
-        "box": (ag.Box([-2, -1, -1], [1, 2, 1]), ag.RandomArms(5), 0.3),
-        "polytope": (ag.Polytope([[1, 1, 0], [0, -1, 1]], [1.5, 1.5], 3.0), ag.RandomArms(5), 0.3),
-        "ball of arms": (ag.Ball(3, 3.0), ag.Ball(3, 1.0), 0.1),
-    }
-    for policy, family, setting in itertools.product(policies, families, settings):
-        name = f"{policy}; {type(family).__name__}; {setting}"
-        yield name, policies[policy], family, settings[setting]
+    problem: Callable[[], Problem]
+    space: Callable[[int], ag.Space]
+    policies: tuple[str, ...] = tuple(POLICIES)
+    options: tuple[tuple[str, float], ...] = ()
+
+    def seconds_by_round(self, policy: str, share: float = 1, block: int = 50) -> np.ndarray:
+        problem = self.problem()
+        made = POLICIES[policy](problem.family, self.space(problem.dim), **dict(self.options))
+        rounds = max(block, int(share * problem.horizon))
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return players.seconds_by_round(players.ours(made, problem), problem, rounds, block)
 
 
-def seconds(name: str, quick: bool) -> float:
-    """The CPU time of one row's work, without its preparation."""
-    work = _prepared(name, quick)
+def ball(radius: float) -> Callable[[int], ag.Space]:
+    return partial(ag.Ball, radius=radius)
+
+
+def cube(dim: int) -> ag.Space:
+    return ag.Box([-1.0] * dim, [1.0] * dim)
+
+
+def simplex(dim: int) -> ag.Space:
+    """theta >= 0, with a sum of at most d."""
+    return ag.Polytope(np.vstack([-np.eye(dim), np.ones(dim)]), [0] * dim + [dim], dim)
+
+
+def fresh(dim: int, horizon: int, count: int = 20) -> Workload:
+    return Workload(partial(problems.fresh, 5 * direction(dim), horizon, count), ball(6))
+
+
+def of_family(family: str) -> Workload:
+    return Workload(partial(problems.fresh, 2 * direction(10), 4000, family=family), ball(3))
+
+
+def per_action(table: str, columns: str) -> Workload:
+    space = (lambda dim: ag.Unbounded(dim)) if columns == "raw" else ball(15)
+    problem = partial(problems.rows_as_contexts, table, columns, 10_000)
+    return Workload(problem, space, ("SievedMix",))
+
+
+NEAR_A_CORNER = partial(problems.fresh, 0.9 * np.sign(direction(20)), 4000)
+IN_THE_SIMPLEX = partial(problems.fresh, 9 * direction(10) ** 2, 4000)
+PENBASED = partial(problems.rows_as_arms, "penbased", 3, 3000)
+SEPARABLE = partial(problems.separable, 60, 500)
+ONE_PRIOR = (("prior_scale", 4.0),)
+TABLES = ("letter", "penbased", "satimage")
+
+WORKLOADS = {
+    "fresh arms, d = 2": fresh(2, 10_000, count=10),
+    "fresh arms, d = 5": fresh(5, 4000),
+    "fresh arms, d = 10": fresh(10, 4000),
+    "fresh arms, d = 20": fresh(20, 4000),
+    "fresh arms, d = 20, ten times the rounds": fresh(20, 40_000),
+    "fresh arms, d = 50": fresh(50, 4000),
+    "1,000 fresh arms, d = 2": fresh(2, 2000, count=1000),
+    "20 fixed arms, d = 20": Workload(
+        partial(problems.fixed, 5 * direction(20), 4000, 20), ball(6)
+    ),
+    "10,000 fixed arms, d = 10": Workload(
+        partial(problems.fixed, 5 * direction(10), 2000, 10_000), ball(6)
+    ),
+    "10,000 fixed arms, |theta| = 2": Workload(
+        partial(problems.fixed, 2 * direction(10), 2000, 10_000), ball(6)
+    ),
+    **{f"{name}, d = 10": of_family(name) for name in list(problems.FAMILIES)[1:]},
+    "rare clicks, d = 10": Workload(partial(problems.rare_clicks, 10, 4000), ball(6)),
+    "a heavy tail, d = 10": Workload(partial(problems.heavy_tailed, 10, 4000), ball(6)),
+    "a heavy tail, ten times the rounds": Workload(
+        partial(problems.heavy_tailed, 10, 40_000), ball(6)
+    ),
+    "S = 10,000, d = 10": Workload(
+        partial(problems.fresh, 3 * direction(10), 4000), ball(1e4), OURS[:2], ONE_PRIOR
+    ),
+    "a box, d = 20": Workload(NEAR_A_CORNER, cube, OURS),
+    "the ball around that box": Workload(NEAR_A_CORNER, ball(20**0.5), OURS),
+    "a simplex, d = 10": Workload(IN_THE_SIMPLEX, simplex, OURS),
+    "the ball around that simplex": Workload(IN_THE_SIMPLEX, ball(10), OURS),
+    "arms from penbased, S = 15": Workload(PENBASED, ball(15)),
+    "arms from penbased, S = 1,000": Workload(PENBASED, ball(1000), OURS[:2], ONE_PRIOR),
+    "separable, d = 60, S = 30": Workload(SEPARABLE, ball(30), OURS[:2], ONE_PRIOR),
+    "separable, d = 60, S = 1,000": Workload(SEPARABLE, ball(1000), OURS[:2], ONE_PRIOR),
+    **{f"labels of {name}": per_action(name, "standardised") for name in TABLES},
+    **{f"labels of {name}, raw": per_action(name, "raw") for name in TABLES},
+    **{f"labels of {name}, a heavy tail": per_action(name, "heavy") for name in TABLES},
+}
+
+
+def timed(work: Callable[[], object]) -> float:
     start = time.thread_time()
     work()
     return time.thread_time() - start
 
 
-@cache
-def _prepared(name: str, quick: bool) -> Work:
-    return TIMED[name](10**5 if quick else 10**6)
+def simulated(policy: Any, arms: Any, theta: np.ndarray, horizon: int) -> float:
+    bandit = ag.Bandit(ag.Bernoulli(), theta, arms)
+    return timed(lambda: ag.simulate(policy, bandit, horizon, seed=0, progress=False)) / horizon
 
 
-def _rounds(longest: int, family: str = "Bernoulli", horizon: int = 10**6, **others: Any) -> Work:
-    import anyglm as ag
-    from rounds import Setting
-
-    setting = Setting(family=getattr(ag, family)(), horizon=min(horizon, longest), **others)
-    return partial(setting.run, 0)
+def ball_of_arms(dim: int, norm: float, horizon: int) -> float:
+    policy = ag.OFUGLB(ag.Bernoulli(), ag.Ball(dim, 6.0))
+    return simulated(policy, ag.Ball(dim, 1.0), norm * direction(dim), horizon)
 
 
-def _python_loop(_: int) -> Work:
-    from rounds import Setting
+def best_arm_search(horizon: int) -> float:
+    search = ag.BestArmSearch(ag.MixtureSet(ag.Bernoulli(), ag.Ball(5, 6.0)))
+    return simulated(search, ag.RandomArms(20), 5 * direction(5), horizon)
 
+
+def simulation(**setting: Any) -> float:
+    return Setting(**setting).run(0)[1]
+
+
+def mle(family: str) -> float:
+    rng, (law, sample) = np.random.default_rng(0), problems.FAMILIES[family]
+    X = rng.normal(size=(200_000, 20)) / np.sqrt(20)
+    r, cs = (
+        1.0 * sample(rng, X @ rng.normal(size=20)),
+        ag.LikelihoodRatioSet(law, ag.Ball(20, 20.0)),
+    )
+    return timed(lambda: (cs.update(X, r), cs.mle))
+
+
+def among_candidates(picks: int, requests: int) -> float:
+    """OFUMix with 100,000 rows of rare clicks at d = 30, after 20 requests that are not timed."""
+    rng, problem = np.random.default_rng(0), problems.rare_clicks(30, 0, count=1000)
+    policy = ag.OFUMix(ag.Bernoulli(), ag.Ball(30, 6.0))
+    X, clicks = problem.draw(rng, 100)
+    policy.update(X.reshape(-1, 30), clicks.ravel())
+    seconds = []
+    for arms, clicks in zip(*problem.draw(rng, 20 + requests), strict=True):
+        seconds.append(timed(partial(policy.select_top, arms, picks if len(seconds) >= 20 else 1)))
+        policy.update(arms[0], clicks[0])
+    return float(np.mean(seconds[20:]))
+
+
+def focused_summary(levels: int) -> float:
     rng = np.random.default_rng(0)
-    arms = rng.uniform(-0.7, 0.7, (10_000, 10, 2))
-    rewards = (1.0 * (rng.logistic(size=(10_000, 10)) < arms @ [3.0, 4.0])).tolist()
-
-    def play() -> None:
-        policy = Setting().policy()
-        for offer, reward in zip(arms, rewards, strict=True):
-            i = policy.select(offer)
-            policy.update(offer[i], reward[i])
-
-    return play
+    shop, x = rng.integers(levels, size=20_000), rng.normal(size=20_000)
+    z = 0.5 * rng.normal(size=levels)[shop] + 0.5 * x - 0.3
+    declared = {"shop": list(range(levels))}
+    model = ag.AnytimeGLM("y ~ x + C(shop)", ag.Bernoulli(), bound=2 * levels**0.5, levels=declared)
+    model.update({"y": 1.0 * (rng.logistic(size=len(z)) < z), "x": x, "shop": shop})
+    return timed(partial(model.summary, "focused"))
 
 
-def _mle(rows: int, family: str) -> Work:
-    import anyglm as ag
-
-    rng = np.random.default_rng(0)
-    X = rng.normal(size=(rows, 20)) / np.sqrt(20)
-    z = X @ rng.normal(size=20)
-    r = 1.0 * (rng.poisson(np.exp(z)) if family == "Poisson" else rng.logistic(size=rows) < z)
-
-    def fit() -> object:
-        cs = ag.LikelihoodRatioSet(getattr(ag, family)(), ag.Ball(20, 20.0))
-        cs.update(X, r)
-        return cs.mle
-
-    return fit
-
-
-def _contains(longest: int) -> Work:
-    from rounds import Setting
-
-    cs = Setting().run(0)[0].policy.confidence_set
-    box = cs.lower(np.eye(2)), cs.upper(np.eye(2))
-    return partial(cs.contains, np.random.default_rng(0).uniform(*box, (longest // 10, 2)))
-
-
-def _pass(_: int) -> Work:
-    from rounds import Setting
-
-    cs, theta = Setting().run(0)[0].policy.confidence_set, np.array([3.0, 4.0])
-    return lambda: [cs.hessian(theta) for _ in range(100)]
-
-
-_TENTH = {"dim": 10, "arms": 20, "horizon": 4000}
-TIMED: dict[str, Callable[[int], Work]] = {
-    "d = 2, 10 arms, T = 10^4": partial(_rounds, horizon=10**4),
-    "d = 2, S = 10": partial(_rounds, horizon=10**4, radius=10),
-    "d = 10, 20 arms, T = 4,000": partial(_rounds, **_TENTH),
-    "d = 20, 20 arms, T = 4,000": partial(_rounds, dim=20, arms=20, horizon=4000),
-    "Poisson, d = 2, S = 3": partial(_rounds, family="Poisson", horizon=3000, radius=3),
-    "long run, d = 2": _rounds,
-    "long run, 20 fixed arms, d = 20": partial(_rounds, dim=20, arms=20, fixed_arms=True),
-    "long run, Gaussian, d = 20": partial(_rounds, family="Gaussian", dim=20, arms=20),
-    "1,000 arms, d = 2": partial(_rounds, horizon=10**4, arms=1000),
-    "OFUMix, d = 2": partial(_rounds, horizon=10**4, mixture=True),
-    "OFUMix, d = 10": partial(_rounds, mixture=True, **_TENTH),
-    "select + update from Python": _python_loop,
-    "logistic MLE, d = 20": partial(_mle, family="Bernoulli"),
-    "Poisson MLE, d = 20": partial(_mle, family="Poisson"),
-    "contains": _contains,
-    "pass": _pass,
+# Work that no peer does. Each gives the seconds of one round, request or summary.
+WITHOUT_PEERS: dict[str, Callable[[], float]] = {
+    **{
+        f"OFUGLB, the ball of arms, d = {dim}, |theta| = {norm}, T = {horizon:,}": partial(
+            ball_of_arms, dim, norm, horizon
+        )
+        for dim, norm, horizon in [(5, 5, 10_000), (20, 5, 10_000), (5, 5, 30_000), (5, 2, 3000)]
+    },
+    **{f"BestArmSearch, d = 5, T = {T:,}": partial(best_arm_search, T) for T in (1000, 10_000)},
+    "simulate, OFUGLB, d = 2": simulation,
+    "simulate, OFUMix, d = 2": partial(simulation, mixture=True),
+    **{
+        f"simulate, {policy}, d = {dim}": partial(
+            simulation, dim=dim, arms=20, horizon=4000, mixture=policy == "OFUMix"
+        )
+        for dim in (10, 20)
+        for policy in OURS[1:]
+    },
+    **{
+        f"{family} MLE, 200,000 rows, d = 20": partial(mle, family)
+        for family in ("Bernoulli", "Poisson")
+    },
+    "select among 1,000 candidates": partial(among_candidates, 1, 50),
+    "the top ten of 1,000 candidates": partial(among_candidates, 10, 10),
+    **{f"focused summary, {k} levels": partial(focused_summary, k) for k in (10, 100)},
 }
+
+NAMES = [
+    *(f"{policy}, {name}" for name, each in WORKLOADS.items() for policy in each.policies),
+    *WITHOUT_PEERS,
+]
+
+
+def seconds(name: str, share: float = 1) -> float:
+    """The mean CPU time of a round of one of NAMES. `share` shortens the rounds that peers play."""
+    if name in WITHOUT_PEERS:
+        return WITHOUT_PEERS[name]()
+    policy, workload = name.split(", ", 1)
+    return float(WORKLOADS[workload].seconds_by_round(policy, share).mean())
