@@ -1,6 +1,6 @@
 """The samples that it takes to name the best arm, as the tables of docs/benchmarks.md.
 
-python bench/statistics/best_arm.py [--only angle votes actions] [--votes FILE]
+python bench/statistics/best_arm.py [--only angle votes actions growth] [--votes FILE]
 """
 
 import argparse
@@ -147,13 +147,26 @@ def actions(runs: int) -> None:
         row(count, cell(turns), cell(chernoff), ratio(turns, chernoff), cell(ours))
 
 
+def growth() -> None:
+    """Fresh arms, so that no rows repeat and the search never settles."""
+    search = ag.BestArmSearch(ag.MixtureSet(BERNOULLI, ag.Ball(5, 4.0)))
+    bandit = ag.Bandit(BERNOULLI, ag.RandomDirection(5, 3.0), ag.RandomArms(10))
+    short, long = (
+        sum(ag.simulate(search, bandit, rounds, seed, progress=False).seconds for seed in range(3))
+        for rounds in (2_000, 20_000)
+    )
+    print(
+        f"\n20,000 rounds take {long / short:.1f} times as long as 2,000: {long / 0.06:.0f} µs each"
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=["angle", "votes", "actions"])
+    parser.add_argument("--only", nargs="+", choices=["angle", "votes", "actions", "growth"])
     parser.add_argument("--votes", metavar="FILE", help="LLMFAO's crowd comparisons")
     parser.add_argument("--runs", type=int, default=20)
     arguments = parser.parse_args()
-    wanted = arguments.only or ["angle", "actions", *["votes"] * bool(arguments.votes)]
+    wanted = arguments.only or ["angle", "actions", "growth", *["votes"] * bool(arguments.votes)]
     if "votes" in wanted and not arguments.votes:
         parser.error("the table of votes needs --votes FILE")
     print("Mean samples ± their standard error (runs with a wrong winner)")
@@ -161,6 +174,8 @@ def main() -> None:
         angle(arguments.runs)
     if "actions" in wanted:
         actions(arguments.runs)
+    if "growth" in wanted:
+        growth()
     if "votes" in wanted:
         votes(arguments.runs, arguments.votes)
 

@@ -28,16 +28,14 @@ def data_sets():
 class LinUCB:
     """Li, Chu, Langford and Schapire (2010), disjoint, with all inverses in one matrix product."""
 
-    actions = ACTIONS
-
-    def __init__(self, dim, alpha=1.0):
-        self.alpha = alpha
-        self.inverse = np.tile(np.eye(dim), (ACTIONS, 1))
-        self.theta = np.zeros((ACTIONS, dim))
+    def __init__(self, dim, actions=ACTIONS, alpha=1.0):
+        self.actions, self.alpha = actions, alpha
+        self.inverse = np.tile(np.eye(dim), (actions, 1))
+        self.theta = np.zeros((actions, dim))
 
     def select(self, contexts):
         x = contexts[0]
-        self.images = (self.inverse @ x).reshape(ACTIONS, -1)
+        self.images = (self.inverse @ x).reshape(self.actions, -1)
         self.variances, self.means = self.images @ x, self.theta @ x
         return (self.means + self.alpha * np.sqrt(self.variances)).argmax()
 
@@ -51,10 +49,8 @@ class LinUCB:
 class SquareCB:
     """Vowpal Wabbit's, with a weight for each pair of a feature and an action."""
 
-    actions = ACTIONS
-
-    def __init__(self, options=""):
-        self.options, self.learner = options, None
+    def __init__(self, actions=ACTIONS, options=""):
+        self.actions, self.options, self.learner = actions, options, None
 
     def reseed(self, seed):
         self.rng = np.random.default_rng(seed)
@@ -66,10 +62,10 @@ class SquareCB:
             flags = f"--cb_explore_adf --squarecb -q xa --quiet {self.options}"
             self.learner = vowpalwabbit.Workspace(flags)
         features = " ".join(f"f{j}:{v:.6g}" for j, v in enumerate(contexts[0].tolist()) if v)
-        self.lines = [f"shared |x {features}", *(f"|a k{k}" for k in range(ACTIONS))]
+        self.lines = [f"shared |x {features}", *(f"|a k{k}" for k in range(self.actions))]
         chances = np.array(self.learner.predict(self.lines))
         self.chances = chances / chances.sum()
-        return self.rng.choice(ACTIONS, p=self.chances)
+        return self.rng.choice(self.actions, p=self.chances)
 
     def update(self, x, reward, *, action):
         self.lines[1 + action] = f"0:{-reward}:{self.chances[action]} |a k{action}"
@@ -105,7 +101,9 @@ def rivals_table(shuffles):
             "`PerAction(Thompson)`": each(ag.baselines.Thompson, data),
             "LinUCB, alpha = 1": LinUCB(data.dim),
             "SquareCB": SquareCB(),
-            "SquareCB, `-l 5`": SquareCB("-l 5"),  # the best of a grid of -l and --gamma_scale
+            "SquareCB, `-l 5`": SquareCB(
+                options="-l 5"
+            ),  # the best of a grid of -l and --gamma_scale
         }
         study = ag.compare(policies, data, ROUNDS, shuffles, seed=0, points=1)
         for name, policy in policies.items():

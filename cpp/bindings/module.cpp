@@ -107,7 +107,7 @@ void warn(const char* message) {
 
 }  // namespace anyglm::bindings
 
-PYBIND11_MODULE(_core, module) {
+PYBIND11_MODULE(_core_of_main_interpreter, module) {
   using namespace anyglm;
   using namespace anyglm::bindings;
   kernel::active();  // a wrong ANYGLM_KERNEL fails the import
@@ -142,4 +142,13 @@ PYBIND11_MODULE(_core, module) {
   bind_betting(module);
   bind_focused(module);
   bind_ranking(module);
+}
+
+// In a subinterpreter, pybind11's own start would wait for ever for the GIL.
+extern "C" PYBIND11_EXPORT PyObject* PyInit__core() {
+  if (PyInterpreterState_Get() == PyInterpreterState_Main())
+    return PyInit__core_of_main_interpreter();
+  PyErr_SetString(PyExc_ImportError,
+                  "anyglm cannot be imported in a subinterpreter: use threads or processes");
+  return nullptr;
 }

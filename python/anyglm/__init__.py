@@ -15,6 +15,7 @@ from anyglm.inference.regression import AnytimeGLM, Contrast, Summary
 from anyglm.policies.optimistic import OFUGLB, BestArm, OFUGLBe, OFUMix, Optimistic
 from anyglm.policies.per_action import PerAction
 from anyglm.policies.policy import Policy
+from anyglm.policies.running_fit import RunningFit
 from anyglm.policies.search import BestArmSearch
 from anyglm.policies.sieved import Sieved, SievedMix
 from anyglm.serving.delayed import Decision, DelayedFeedback
@@ -78,6 +79,7 @@ __all__ = [
     "RandomDirection",
     "Replay",
     "Run",
+    "RunningFit",
     "Sieved",
     "SievedMix",
     "Space",

@@ -143,3 +143,10 @@ def test_a_finite_domain_needs_no_kernel_beyond_its_points():
     cs.update([0, 1, 2], [1, 0, 1])
     assert cs.rank == 2 and cs.upper(2) == 0 and cs.residual([0, 1, 2]).tolist() == [0, 0, 0]
     assert ag.Sieved(cs).select([1, 0, 2]) == 1 and not calls
+
+
+def test_white_noise_is_refused_and_not_dropped():
+    from sklearn.gaussian_process.kernels import RBF, WhiteKernel
+
+    with pytest.raises(ValueError, match="WhiteKernel"):
+        ag.KernelSet(ag.Gaussian(), RBF(0.3) + WhiteKernel(0.1), [0.0, 1.0], 3.0)

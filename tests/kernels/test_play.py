@@ -199,6 +199,3 @@ def test_what_needs_a_parameter_space_is_refused():
             method(ag.Box([0], [1]))
     with pytest.raises(TypeError, match="KernelSet cannot choose from a Ball or a Box"):
         ag.simulate(policy, ag.Bandit(ag.Bernoulli(), [1.0], ag.Box([0], [1])), 5)
-    for each in (policy, LGPUCB(ag.Bernoulli(), MATERN, ARMS, 4.0)):
-        with pytest.raises(TypeError, match="PerAction does not take .* on a kernel"):
-            ag.PerAction(each, 3)

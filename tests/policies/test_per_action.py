@@ -72,20 +72,20 @@ def test_optimism_follows_the_solved_scores(family, make, dim):
 @pytest.mark.parametrize(("alpha", "optimism"), [(0.2, 0.3), (0.9, 0.01)])
 def test_the_sieve_follows_the_solved_ends(family, dim, alpha, optimism):
     pattern = ag.SievedMix(family, ag.Ball(dim, 3.0), alpha=alpha, optimism=optimism)
-    policy, changed = ag.PerAction(pattern, 4), []
-    small = [sieve.small_set(pattern) for _ in range(5)]
+    policy = ag.PerAction(pattern, 4)
+    fits = [sieve.fit_for(pattern) for _ in range(5)]
 
     def check(t, contexts, action, reward):
         if t % 3 == 0:
             high, low = ends(sets_of(policy), contexts), ends(sets_of(policy), contexts, "lower")
-            changed.append(sieve.check_choice(action, high, low, ends(small, contexts), alpha))
+            ranks = sieve.indices(fits[: policy.actions], contexts, optimism)
+            sieve.check_choice(action, high, low, ranks, alpha)
             scores, top = policy.scores(contexts), policy.select_top(contexts, policy.actions)
             assert scores[action] >= scores.max() - 1e-6
             assert top[0] == action and sorted(top) == list(range(policy.actions))
-        small[action].update(contexts[action], reward)
+        fits[action].update(contexts[action], reward)
 
     play(policy, 150, visit=check)
-    assert alpha < 0.5 or dim == 1 or any(changed)
 
 
 def test_a_crowd_of_actions():
@@ -160,8 +160,10 @@ def test_copies_go_on_alike(make, tmp_path):
         assert repr(twin.policies) == repr(policy.policies)
 
 
-def test_a_batch_is_its_rows():
-    rng, batch, single = np.random.default_rng(0), mixed(), mixed()
+@each("space", [DISC, ag.Unbounded(2)])
+def test_a_batch_is_its_rows(space):
+    rng = np.random.default_rng(0)
+    batch, single = (ag.PerAction(ag.SievedMix(BERNOULLI, space), 3) for _ in range(2))
     X, w, taken = in_ball(rng, 50, 2), rng.integers(0, 4, 50), rng.integers(3, size=50)
     r = rng.binomial(w, 0.4)
     batch.update(X, r, exposure=w, action=pd.Series(taken))
@@ -268,3 +270,29 @@ def test_threads_lose_no_row():
     with ThreadPoolExecutor(8) as pool:
         assert max(pool.map(work, range(8))) == 11
     assert sum(counts(policy)) == 8 * 62
+
+
+def test_without_a_bound_units_and_origins_change_no_choice():
+    rng = np.random.default_rng(0)
+    X = np.column_stack([np.ones(400), rng.normal(size=(400, 3))])
+    labels, runs = (X[:, 1:] + 0.3 * rng.normal(size=(400, 3))).argmax(axis=1), []
+    for rows in (X, (X + [0, 50, 2000, 0]) * [1, 1e-6, 1, 1e6]):
+        policy = ag.PerAction(ag.SievedMix(BERNOULLI, ag.Unbounded(4)), 3)
+        runs.append(ag.simulate(policy, ag.LabelledData(rows, labels), 400, seed=0))
+    assert runs[0].rewards.mean() > 0.7
+    assert (runs[0].choices == runs[1].choices).mean() > 0.97
+    twin = pickle.loads(pickle.dumps(runs[1].policy))
+    for policy in (runs[1].policy, twin):
+        policy.update(rows[:200], labels[:200] == 0, action=0)
+    assert twin.scores(rows[0]).tolist() == runs[1].policy.scores(rows[0]).tolist()
+
+
+def test_a_new_best_action_is_not_starved():
+    rng, rates = np.random.default_rng(0), [0.01, 0.02, 0.03, 0.06]
+    policy = ag.PerAction(ag.SievedMix(BERNOULLI, ag.Ball(1, 6.0)), 3)
+    policy.update([[1.0]] * 3, [100, 200, 300], exposure=10_000, action=[0, 1, 2])
+    policy.update([1.0], 0, exposure=40, action=policy.add_action())
+    for _ in range(1000):
+        action = policy.select([1.0])
+        policy.update([1.0], rng.random() < rates[action], action=action)
+    assert counts(policy)[3] > 700

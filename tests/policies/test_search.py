@@ -173,3 +173,33 @@ def test_refusals():
     ]:
         with pytest.raises(error, match=message):
             call()
+
+
+@pytest.mark.parametrize("make_set", [ag.MixtureSet, ag.LikelihoodRatioSet])
+@pytest.mark.parametrize(("radius", "outcomes"), [(4.0, {1, "too small"}), (4.603, {1})])
+def test_too_small_a_space_names_no_wrong_arm(make_set, radius, outcomes):
+    """The true parameter has a norm of 4.603, so the second ball has it on its boundary."""
+    arms, rates = np.array([[1.0, 0.0], [1.0, 1.0]]), [0.01, 0.013]
+    for seed in range(6):
+        rng = np.random.default_rng(seed)
+        search = ag.BestArmSearch(make_set(ag.Bernoulli(), ag.Ball(2, radius)))
+        try:
+            while (found := search.winner(arms)) is None and search.confidence_set.n < 3000:
+                arm = search.select(arms)
+                search.update(arms[arm], rng.binomial(300, rates[arm]), exposure=300)
+        except ag.EmptySetError as error:
+            found = "too small" if "too small" in str(error) else None
+        assert found in outcomes
+
+
+@pytest.mark.parametrize("per_action", [False, True])
+def test_a_search_needs_no_bound(per_action):
+    rng, rates = np.random.default_rng(0), [0.0, 0.3, 0.2]
+    arms = np.ones((3, 1)) if per_action else np.diag([1e-5, 1.0, 1e5])
+    learner = ag.MixtureSet(ag.Bernoulli(), ag.Unbounded(arms.shape[1]))
+    search = ag.BestArmSearch(ag.PerAction(ag.Sieved(learner), 3) if per_action else learner)
+    for _ in range(300):
+        arm = search.select(arms)
+        action = {"action": arm} if per_action else {}
+        search.update(arms[arm], rng.binomial(20, rates[arm]), exposure=20, **action)
+    assert search.winner(arms) == 1 and search.stopped_at < 200

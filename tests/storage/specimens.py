@@ -68,6 +68,7 @@ def specimens(count=90):
         "SievedMix": ag.SievedMix(bernoulli, ball),
         "Exploring": ag.Exploring(ag.OFUMix(bernoulli, ball), 0.3, seed=4),
         "BestArmSearch": ag.BestArmSearch(ag.MixtureSet(bernoulli, ball), slack=0.5),
+        "RunningFit": ag.RunningFit(bernoulli, ag.Unbounded(DIM)),
         "KernelSet": ag.KernelSet(poisson, kernel, ARMS, 4.0),
         "on a kernel": ag.Sieved(ag.KernelSet(bernoulli, kernel, ARMS[:3], 4.0)),
         "LGPUCB": baselines.LGPUCB(bernoulli, kernel, ARMS, 4.0),
@@ -129,6 +130,8 @@ def answers(obj):
         found = [obj.n, obj.mle, obj.squared_radius, obj.upper(ARMS[:2]), obj.lower(ARMS[2])]
     elif isinstance(obj, ag.KernelSet):
         found = [obj.n, obj.allowance, obj.upper(ARMS[:2]), obj.lower(THETA)]
+    elif isinstance(obj, ag.RunningFit):
+        found = [obj.n, obj.theta, obj.covariance]
     elif isinstance(obj, ag.Policy):
         offer = ARMS[: obj.actions]
         found = [obj.scores(offer), obj.select(offer)]
@@ -156,7 +159,7 @@ def go_on(obj, count):
     """Teach an object further, and return its choices on the way and its final answers."""
     x, r = rows(count, seed=1)
     choices = []
-    if isinstance(obj, ag.ConfidenceSet | ag.FocusedInterval | ag.KernelSet):
+    if isinstance(obj, ag.ConfidenceSet | ag.FocusedInterval | ag.KernelSet | ag.RunningFit):
         obj.update(x, r)
     elif isinstance(obj, ag.PerAction):
         for context, reward in zip(x, r, strict=True):

@@ -17,8 +17,21 @@ void ActionBeliefs::add(BeliefsPtr member) {
   if (member->dim() != dim_ || member->actions()) {
     fail("the actions' policies must be of one kind and dimension");
   }
+  if (keeps_fits_) start_fit(*member);
   members_.push_back(std::move(member));
   ++count_;
+}
+
+void ActionBeliefs::start_fit(Beliefs& member) {
+  const std::lock_guard<ObjectLock> held(member.lock());
+  member.keep_fit();
+  const Columns* columns = member.columns();
+  if (columns && (!pooled_ || columns->rows > pooled_->rows)) pooled_ = *columns;
+}
+
+void ActionBeliefs::keep_fit() {
+  for (std::size_t k = 0; !keeps_fits_ && k < members_.size(); ++k) start_fit(*members_[k]);
+  keeps_fits_ = true;
 }
 
 void ActionBeliefs::check_contexts(const RowsView& arms) {
@@ -41,6 +54,21 @@ void ActionBeliefs::update(const Batch&) {
   fail("each action has its own parameter, so update needs the action: pass action=");
 }
 
+// One action's own rows say too little of the columns, so it gets the statistics of all. The member
+// that learned last holds the newest, which is how they are saved.
+void ActionBeliefs::update_member(Beliefs& member, const Batch& batch) {
+  Columns* own = pooled_ ? member.columns() : nullptr;
+  if (!own) return member.update(batch);
+  Columns before = std::exchange(*own, *pooled_);
+  try {
+    member.update(batch);
+  } catch (...) {
+    *own = std::move(before);
+    throw;
+  }
+  *pooled_ = *own;
+}
+
 void ActionBeliefs::update_actions(const Batch& batch, const std::int64_t* taken) {
   const Index count = batch.size();
   for (Index i = 0; i < count; ++i) {
@@ -49,10 +77,13 @@ void ActionBeliefs::update_actions(const Batch& batch, const std::int64_t* taken
   }
   if (count > 0 && std::equal(taken + 1, taken + count, taken)) {
     const std::lock_guard<ObjectLock> held(members_[*taken]->lock());
-    return members_[*taken]->update(batch);
+    return update_member(*members_[*taken], batch);
   }
 
   check_batch(batch, *family_, dim_ ? dim_ : batch.dim());
+  for (Index i = 0; pooled_ && i < count; ++i) update_actions(batch.row(i), taken + i);
+  if (pooled_) return;
+
   std::vector<Index> order(count);
   std::iota(order.begin(), order.end(), 0);
   std::stable_sort(order.begin(), order.end(),

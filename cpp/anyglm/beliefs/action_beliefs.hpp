@@ -5,6 +5,7 @@
 #include <atomic>
 
 #include "anyglm/beliefs/beliefs.hpp"
+#include "anyglm/beliefs/fit_prior.hpp"
 
 namespace anyglm {
 
@@ -37,12 +38,15 @@ class ActionBeliefs final : public Beliefs {
   std::optional<bool> covers(const VectorView& theta) override;
   std::optional<bool> covers_means(const RowsView& arms, const VectorView& means) override;
   void offer(const RowsView& arms, Offer& out) override;
+  void keep_fit() override;
   // The members are archived by their owners.
   void archive(Archive&) override {}
 
   void check_contexts(const RowsView& arms);
 
  private:
+  void start_fit(Beliefs& member);
+  void update_member(Beliefs& member, const Batch& batch);
   template <class Covers>
   std::optional<bool> all_cover(Covers covers);
 
@@ -51,6 +55,8 @@ class ActionBeliefs final : public Beliefs {
   double tolerance_;
   std::vector<BeliefsPtr> members_;
   std::atomic<Index> count_{0};
+  bool keeps_fits_ = false;
+  std::optional<Columns> pooled_;  // of all the actions' rows
   ObjectLock lock_;
 };
 

@@ -14,6 +14,7 @@
 namespace anyglm {
 
 class Offer;
+struct Columns;
 
 // Indices of the arms that may be chosen: at least one, in increasing order.
 using Available = std::vector<Index>;
@@ -51,6 +52,12 @@ class Beliefs {
 
   // Adds a part to the offer for each parameter behind these arms.
   virtual void offer(const RowsView&, Offer&) { fail<Unsupported>("there is no confidence set"); }
+
+  // From now on, keeps up a running fit of the rows, for a rule that reads one.
+  virtual void keep_fit() {}
+  // The columns' statistics that these beliefs scale themselves by, if they do. Actions pool
+  // theirs.
+  virtual Columns* columns() { return nullptr; }
 
   virtual void archive(Archive& archive) = 0;
 };

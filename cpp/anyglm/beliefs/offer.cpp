@@ -35,6 +35,7 @@ Offer::Question::Question(Offer& offer, Beliefs& beliefs, const RowsView& arms,
                           const Available* available)
     : release_{offer} {
   offer.parts_.clear();
+  offer.longest_row_ = -1;
   offer.is_whole_ = !available || Index(available->size()) == arms.rows();
   if (offer.is_whole_) {
     beliefs.offer(arms, offer);
@@ -49,34 +50,41 @@ Offer::Question::Question(Offer& offer, Beliefs& beliefs, const RowsView& arms,
   }
 }
 
+double Offer::longest_row() {
+  if (longest_row_ >= 0) return longest_row_;
+  double most = 0;
+  for (const Part& each : parts_)
+    most = std::max(most, each.rows.rowwise().squaredNorm().maxCoeff());
+  return longest_row_ = std::sqrt(most) + margin::kLostLength;
+}
+
 double Offer::upper_end(Index arm, const VectorView& direction) {
   Part& own = part(arm);
   return falls_back(own) ? own.known->greedy_score(direction) : own.known->score(direction);
 }
 
-void Offer::tabulate(ScoreTable& table, const Source& source, std::function<double(Index)> solve) {
-  if (has_pending()) {
-    narrowings_.clear();
-    for (Part& each : parts_) each.pending->refresh();
-    for (Index i = 0; i < size(); ++i) narrowings_.push_back(part(i).pending->narrowing(row(i)));
-    shrink_gaps(narrowings_);
-    solve = [this, solve](Index i) { return narrowings_[i](solve(i)); };
-  }
-  table.reset(tolerance(), std::move(solve));
-  for (std::size_t k = 0; k < parts_.size(); ++k) {
-    std::unique_ptr<LazyScores> scores = source(parts_[k]);
-    if (scores && has_pending()) {
-      scores = std::make_unique<NarrowedScores>(std::move(scores), &narrowings_[k]);
-    }
-    table.add(std::move(scores), parts_[k].rows.rows());
-  }
+const std::vector<Narrowing>& Offer::narrowings() {
+  narrowings_.clear();
+  for (Index i = 0; i < size(); ++i) narrowings_.push_back(part(i).pending->narrowing(row(i)));
+  shrink_gaps(narrowings_);
+  return narrowings_;
 }
 
 void Offer::tabulate_upper_ends(ScoreTable& table) {
-  tabulate(
-      table,
-      [&](Part& each) { return falls_back(each) ? nullptr : each.known->brackets(each.rows); },
-      [this](Index i) { return upper_end(i, row(i)); });
+  if (has_pending()) narrowings();
+  table.reset(tolerance(), [this](Index i) {
+    const double end = upper_end(i, row(i));
+    return has_pending() ? narrowings_[i](end) : end;
+  });
+  for (std::size_t k = 0; k < parts_.size(); ++k) {
+    Part& each = parts_[k];
+    std::unique_ptr<LazyScores> scores =
+        falls_back(each) ? nullptr : each.known->brackets(each.rows);
+    if (scores && has_pending()) {
+      scores = std::make_unique<NarrowedScores>(std::move(scores), &narrowings_[k]);
+    }
+    table.add(std::move(scores), each.rows.rows());
+  }
 }
 
 void Offer::tabulate_both_ends(ScoreTable& table) {

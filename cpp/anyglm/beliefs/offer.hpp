@@ -24,6 +24,12 @@ class Offer {
     Index action = 0;
     Approximation* guess = nullptr;  // if set, it stands in for the set's own fit
     PendingRows* pending = nullptr;  // if set, decisions that wait for their rewards
+
+    Approximation& fit() const { return guess ? *guess : known->running_fit(); }
+    // V x, with V narrowed by the pending rows.
+    void multiply(const VectorView& x, Vector& image) const {
+      pending ? pending->multiply(x, image) : fit().multiply(x, image);
+    }
   };
 
   // Fills an offer, and lets go of its locks when the question is over.
@@ -50,6 +56,8 @@ class Offer {
   bool is_whole() const { return is_whole_; }  // no arm was unavailable
   bool has_pending() const { return parts_[0].pending; }
   double tolerance() const { return parts_[0].known->tolerance(); }
+  // The largest length of a row.
+  double longest_row();
   Part& part(Index arm) { return parts_[is_shared() ? 0 : arm]; }
   VectorView row(Index arm) { return row_of(part(arm).rows, is_shared() ? arm : 0); }
   VectorView sample(Index arm) { return row_of(part(arm).samples, is_shared() ? arm : 0); }
@@ -63,16 +71,17 @@ class Offer {
   // Fills a table with h(x) of arm i in entry 2 i, and h(-x) = -l(x) in entry 2 i + 1.
   void tabulate_both_ends(ScoreTable& table);
 
-  // Fills a table with other scores, narrowed by any pending rows.
-  using Source = std::function<std::unique_ptr<LazyScores>(Part&)>;
-  void tabulate(ScoreTable& table, const Source& source, std::function<double(Index)> solve);
+  // How the pending rows narrow the score of each arm.
+  const std::vector<Narrowing>& narrowings();
 
- private:
+  // The largest direction.theta by this arm's set, solved from scratch.
   double upper_end(Index arm, const VectorView& direction);
 
+ private:
   std::vector<Part> parts_;
   std::vector<std::unique_lock<ObjectLock>> locks_;
   bool is_whole_ = true;
+  double longest_row_ = -1;  // negative until it is needed
   const char* warning_ = nullptr;
   RowMatrix available_rows_, directions_;
   std::vector<Narrowing> narrowings_;

@@ -15,13 +15,11 @@ constexpr double kPairRounding = 32 * kEpsilon;
 Bracket end_at(const PairSide& side, double depth) {
   const Fit& fit = side.set.fit();
   if (depth == 0) {
-    const double size = side.x.lpNorm<1>() * side.set.space().radius();
+    const double size = side.x.cwiseAbs().dot(fit.point.theta.cwiseAbs());
     return {side.x.dot(fit.point.theta) - kEpsilon * double(side.x.size() + 2) * size, kInfinity};
   }
   const double level = fit.point.loss_bracket().upper + depth;
-  return maximize_over_sublevel(side.set.likelihood(), side.set.space(), fit,
-                                {level, false, kPairRounding * (std::abs(level) + depth)}, side.x,
-                                side.set.tolerance())
+  return side.set.maximize_at(side.x, {level, false, kPairRounding * (std::abs(level) + depth)})
       .value;
 }
 

@@ -9,9 +9,6 @@
 namespace anyglm {
 namespace {
 
-// Beyond any score, and finite so that rules can mix and subtract the ends of brackets.
-constexpr double kBeyondScores = 1e300;
-
 // With more rivals than this, finding the next one would cost more than refining it.
 constexpr std::size_t kCrowdOfRivals = 64;
 

@@ -11,6 +11,10 @@
 
 namespace anyglm {
 
+// Stands for an infinite score. It is finite so that rules can mix and subtract the ends of
+// brackets.
+inline constexpr double kBeyondScores = 1e300;
+
 class ScoreTable {
  public:
   // Empties the table. `solve` gives an entry's score once its source has nothing more to say.

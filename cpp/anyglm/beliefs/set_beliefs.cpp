@@ -4,12 +4,54 @@
 
 namespace anyglm {
 
+void SetBeliefs::keep_fit() {
+  if (!fit_) fit_.emplace(set_->family(), set_->space());
+}
+
+RunningFit& SetBeliefs::running_fit() {
+  keep_fit();
+  if (fit_->is_due(set_->rows_seen())) fit_->refit(set_->likelihood());
+  return *fit_;
+}
+
+void SetBeliefs::learn(const Batch& batch, const Batch& samples) {
+  if (!fit_) return set_->update(batch);
+  check_batch(batch, set_->family(), set_->dim());
+  running_fit().learn(
+      samples, [&]() -> const Likelihood& { return set_->likelihood(); },
+      [&] { set_->update(batch); });
+}
+
+void SetBeliefs::archive(Archive& archive) {
+  archive.rare_flag("warned", warned_);
+  if (archive.reading() && archive.has("fit")) keep_fit();
+  if (fit_) fit_->archive(archive);
+}
+
+// Thousands of actions may have no rows. Their ends need no solver, nor its d x d matrices.
+bool SetBeliefs::is_whole_space() const {
+  return set_->rows_seen() == 0 && set_->space().encloses_exactly() && set_->sublevel();
+}
+
+double SetBeliefs::score(const VectorView& x) {
+  return is_whole_space() ? set_->space().enclose(x).upper : optimum(x).value.upper;
+}
+
+void SetBeliefs::scores(const RowsView& rows, double* out) {
+  if (!is_whole_space()) return set_->upper_ends(rows, out);
+  for (Index i = 0; i < rows.rows(); ++i) out[i] = score(row_of(rows, i));
+}
+
+std::unique_ptr<LazyScores> SetBeliefs::brackets(const RowsView& rows) {
+  return is_whole_space() ? nullptr : set_->scores(rows);
+}
+
 void SetBeliefs::offer(const RowsView& arms, Offer& out) {
   out.parts().push_back({this, arms, arms, arms});
 }
 
 bool SetBeliefs::falls_back(const char*& warning) {
-  if (!set_->is_empty()) return false;
+  if (set_->rows_seen() == 0 || !set_->is_empty()) return false;
   if (!std::exchange(warned_, true)) {
     warning =
         "the confidence set is empty, so the model is wrong or the space is too small; while it "
@@ -28,16 +70,6 @@ Index SetBeliefs::best_greedily(const RowsView& rows) {
   if (!greedy_) greedy_ = LazyEllipsoid::create(set_->likelihood(), set_->space());
   greedy_->shortlist(rows, {0, 0}, false, tolerance(), shortlist_);
   return shortlist_.resolve([&](Index i) { return greedy_score(row_of(rows, i)); }, tolerance());
-}
-
-Information& SetBeliefs::information() {
-  if (!information_) information_ = std::make_unique<Information>(*set_);
-  return *information_;
-}
-
-SmallSet& SetBeliefs::small_set(double optimism) {
-  if (!small_) small_ = std::make_unique<SmallSet>(*set_, optimism);
-  return *small_;
 }
 
 Maximum ClosedFormBeliefs::optimum(const VectorView& x) {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "anyglm/beliefs/beliefs.hpp"
-#include "anyglm/beliefs/information.hpp"
-#include "anyglm/beliefs/small_set.hpp"
+#include "anyglm/beliefs/inner_points.hpp"
+#include "anyglm/beliefs/wider_space.hpp"
 #include "anyglm/sets/ellipsoidal_set.hpp"
 
 namespace anyglm {
@@ -13,16 +13,26 @@ class SetBeliefs : public Beliefs {
   explicit SetBeliefs(std::shared_ptr<ConfidenceSet> set) : set_(std::move(set)) {}
 
   ConfidenceSet& set() { return *set_; }
-  const std::shared_ptr<ConfidenceSet>& shared_set() const { return set_; }
+  // The fit of the set's rows. It is kept up from the first call on.
+  RunningFit& running_fit();
+  WiderSpace& wider_space() { return wider_ ? *wider_ : wider_.emplace(*set_); }
+  // Null unless a point of the set is known without solving.
+  InnerPoints* inner_points() {
+    return inner_.find_centre(*set_, running_fit()) ? &inner_ : nullptr;
+  }
 
   ObjectLock& lock() override { return set_->lock(); }
   Index dim() const override { return set_->dim(); }
   double tolerance() const override { return set_->tolerance(); }
-  void update(const Batch& batch) override { set_->update(batch); }
+  void update(const Batch& batch) override { learn(batch, batch); }
   std::optional<bool> covers(const VectorView& theta) override { return set_->covers(theta); }
   void offer(const RowsView& arms, Offer& out) override;
+  Columns* columns() override {
+    return fit_ && fit_->columns() ? running_fit().columns() : nullptr;
+  }
+  void keep_fit() override;
   // The set is archived by its owner.
-  void archive(Archive& archive) override { archive.rare_flag("warned", warned_); }
+  void archive(Archive& archive) override;
 
   // Whether the set is empty. The first time that it is, `warning` says so.
   bool falls_back(const char*& warning);
@@ -32,9 +42,9 @@ class SetBeliefs : public Beliefs {
   // The upper end h(x) of a set that is not empty: with the parameter behind it, alone, for several
   // rows, and as brackets, which are null if the set has none.
   virtual Maximum optimum(const VectorView& x) { return set_->maximize(x); }
-  virtual double score(const VectorView& x) { return optimum(x).value.upper; }
-  virtual void scores(const RowsView& rows, double* out) { set_->upper_ends(rows, out); }
-  virtual std::unique_ptr<LazyScores> brackets(const RowsView& rows) { return set_->scores(rows); }
+  virtual double score(const VectorView& x);
+  virtual void scores(const RowsView& rows, double* out);
+  virtual std::unique_ptr<LazyScores> brackets(const RowsView& rows);
   // The first row whose upper end is within tolerance / 2 of the highest.
   Index best(const RowsView& rows);
   // Whether the parameter behind an upper end always lies in the space.
@@ -48,17 +58,20 @@ class SetBeliefs : public Beliefs {
   // The record of the brackets that `best` relied on, for tests.
   Shortlist& audit() { return shortlist_; }
 
-  Information& information();
-  SmallSet& small_set(double optimism);
+ protected:
+  // `samples` are the same rows as the likelihood stores them.
+  void learn(const Batch& batch, const Batch& samples);
 
  private:
+  bool is_whole_space() const;
   virtual void shortlist(const RowsView& rows, Shortlist& out) { set_->shortlist(rows, out); }
 
   std::shared_ptr<ConfidenceSet> set_;
   Shortlist shortlist_;
   std::unique_ptr<LazyEllipsoid> greedy_;
-  std::unique_ptr<Information> information_;
-  std::unique_ptr<SmallSet> small_;
+  std::optional<RunningFit> fit_;
+  InnerPoints inner_;
+  std::optional<WiderSpace> wider_;
   bool warned_ = false;
 };
 

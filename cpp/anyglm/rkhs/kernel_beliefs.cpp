@@ -9,6 +9,11 @@ KernelBeliefs::KernelBeliefs(const std::shared_ptr<ConfidenceSet>& set, FeatureM
   if (set->dim() != lifted_.map().dim()) fail("the set is not one for these features");
 }
 
+void KernelBeliefs::update(const Batch& batch) {
+  const OwnedBatch lifted = lifted_.map().lift(batch);
+  learn(lifted.rows(), without_residuals(lifted.rows()).rows());
+}
+
 void KernelBeliefs::offer(const RowsView& arms, Offer& out) {
   const RowsView rows = lifted_.of(arms);
   samples_ = rows;

@@ -12,7 +12,7 @@ class KernelBeliefs final : public SetBeliefs {
   KernelBeliefs(const std::shared_ptr<ConfidenceSet>& set, FeatureMapPtr map);
 
   Index dim() const override { return lifted_.map().input_dim(); }
-  void update(const Batch& batch) override { SetBeliefs::update(lifted_.map().lift(batch).rows()); }
+  void update(const Batch& batch) override;
   std::optional<bool> covers(const VectorView&) override { return std::nullopt; }
   std::optional<bool> covers_means(const RowsView& arms, const VectorView& means) override {
     return watch_.holds(lifted_.of(arms), means);

@@ -18,6 +18,7 @@ class Optimism final : public Rule {
   Index select(Offer& arms) override;
   std::vector<Index> select_top(Offer& arms, Index count) override;
   Vector select_from(Offer& offer, const Space& arms) override;
+  bool reads_fit() const override { return false; }
   std::shared_ptr<Rule> fresh() const override { return std::make_shared<Optimism>(); }
 
   // The arm of `select_from`, with its certificate.

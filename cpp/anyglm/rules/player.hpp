@@ -47,7 +47,12 @@ class ByRule : public Policy {
 class Player : public ByRule {
  public:
   Player(std::shared_ptr<Rule> rule, BeliefsPtr beliefs)
-      : rule_(std::move(rule)), beliefs_(std::move(beliefs)) {}
+      : rule_(std::move(rule)), beliefs_(std::move(beliefs)) {
+    if (rule_ && rule_->reads_fit()) {
+      const std::lock_guard<ObjectLock> held(beliefs_->lock());
+      beliefs_->keep_fit();
+    }
+  }
 
   Rule* rule() override { return rule_.get(); }
   const BeliefsPtr& beliefs() const { return beliefs_; }
@@ -65,6 +70,8 @@ class Player : public ByRule {
     return beliefs_->covers_means(arms, means);
   }
   void offer(const RowsView& arms, Offer& out) override { beliefs_->offer(arms, out); }
+  void keep_fit() override { beliefs_->keep_fit(); }
+  Columns* columns() override { return beliefs_->columns(); }
   void archive(Archive& archive) override { rule_->archive(archive), beliefs_->archive(archive); }
 
  private:

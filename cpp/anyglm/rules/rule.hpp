@@ -19,6 +19,7 @@ class Rule {
     fail<Unsupported>("this policy cannot choose from an infinite arm set: offer it an array");
   }
 
+  virtual bool reads_fit() const { return true; }
   // A rule with these settings, which has made no choice.
   virtual std::shared_ptr<Rule> fresh() const = 0;
   virtual void archive(Archive&) {}

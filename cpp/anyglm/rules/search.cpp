@@ -31,8 +31,12 @@ Index rows_seen(Offer& arms) {
 }
 
 bool is_refuted(Offer& arms) {
-  return std::any_of(arms.parts().begin(), arms.parts().end(),
-                     [](const Offer::Part& part) { return part.known->set().is_empty(); });
+  return std::any_of(arms.parts().begin(), arms.parts().end(), [](const Offer::Part& part) {
+    SetBeliefs& known = *part.known;
+    if (known.set().rows_seen() == 0) return false;
+    return known.set().is_empty() ||
+           (!part.is_lifted && known.wider_space().refutes(known.running_fit()));
+  });
 }
 
 }  // namespace
@@ -43,7 +47,7 @@ Search::Search(double slack) : slack_(slack) { check_slack(slack); }
 Index Search::rank(Offer& arms, double slack) {
   estimates_.resize(arms.size());
   for (Index i = 0; i < arms.size(); ++i) {
-    estimates_[i] = arms.part(i).known->information().estimate(arms.sample(i));
+    estimates_[i] = arms.sample(i).dot(arms.part(i).fit().mean());
   }
   const Index leader = std::max_element(estimates_.begin(), estimates_.end()) - estimates_.begin();
   differences_.compare_with(arms, leader);
@@ -113,7 +117,7 @@ void Search::add_gains(Offer& arms, double* out) {
   for (const Challenger& c : challengers_)
     differences_.add_squared_covariances(c.arm, c.weight, out);
   for (Index i = 0; i < arms.size(); ++i) {
-    if (out[i] > 0) out[i] *= arms.part(i).known->information().yield(arms.sample(i));
+    if (out[i] > 0) out[i] *= differences_.yield(i);
   }
 }
 

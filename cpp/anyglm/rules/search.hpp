@@ -1,4 +1,4 @@
-// Finds the best of a list of arms. The leader is the best under the MLE, and wins once the data
+// Finds the best of a list of arms. The leader is the best under the fit, and wins once the data
 // put every other arm's excess over it below `slack`. Only that stopping rule bears on the
 // guarantee.
 //

@@ -1,9 +1,10 @@
-// Of the arms that the sieve keeps, plays the best over the small set. With alpha = 1, or while a
-// shared confidence set is empty, it plays as Optimism does.
+// Plays the favourite if the guard keeps it, and otherwise the arm with the highest upper end. With
+// alpha = 1, or while a shared confidence set is empty, it plays as Optimism does.
 #pragma once
 
+#include "anyglm/rules/favourite.hpp"
+#include "anyglm/rules/guard.hpp"
 #include "anyglm/rules/optimism.hpp"
-#include "anyglm/rules/sieve.hpp"
 
 namespace anyglm {
 
@@ -11,22 +12,25 @@ class Sieved final : public Rule {
  public:
   Sieved(double alpha, double optimism);
 
-  // The small set's score of each kept arm, and minus infinity for the others.
+  // What the choice is the largest of: each kept arm's index, or its upper end if the favourite is
+  // dropped. A dropped arm has minus infinity.
   void scores(Offer& arms, double* out) override;
-  Index select(Offer& arms) override { return select_top(arms, 1).front(); }
+  Index select(Offer& arms) override;
   std::vector<Index> select_top(Offer& arms, Index count) override;
+  Vector select_from(Offer& offer, const Space& arms) override;
   std::shared_ptr<Rule> fresh() const override {
     return std::make_shared<Sieved>(alpha_, optimism_);
   }
 
  private:
   bool plays_optimist(Offer& arms) const;
-  void prepare(Offer& arms);
+  Index choose(Offer& arms);
+  Index widest_kept(Offer& arms);
 
   double alpha_, optimism_;
+  Favourite favourite_;
+  Guard guard_;
   Optimism optimist_;
-  Sieve sieve_;
-  ScoreTable ranking_;
 };
 
 }  // namespace anyglm

@@ -26,19 +26,14 @@ class PendingChoice {
                             const Available* available = nullptr);
   const char* take_warning() { return offer_.take_warning(); }
 
-  // The pending rows are kept by their owner.
-  void archive(Archive& archive);
+  // There is nothing to save: the owner keeps the pending rows, and the policy the fit.
+  void archive(Archive&) {}
 
  private:
-  // Offers x in place of every action's context.
-  template <class Work>
-  void with_parts(const VectorView& x, Work work);
-  PendingRows& pending_of(const Offer::Part& part);
-
   Policy& policy_;
   Offer offer_;
-  std::vector<std::unique_ptr<PendingRows>> pending_;  // by action
-  std::deque<Index> held_;  // each pending row's action, the oldest first
+  std::deque<PendingRows> pending_;  // by action
+  std::deque<Index> held_;           // each pending row's action, the oldest first
 };
 
 }  // namespace anyglm

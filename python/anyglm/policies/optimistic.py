@@ -7,10 +7,7 @@ from anyglm import _core
 from anyglm._base.arguments import FloatArray
 from anyglm._base.wrapper import describe
 from anyglm.families.canonical import Family
-from anyglm.policies.policy import NativePolicy as NativePolicy
-from anyglm.policies.policy import OnSet as OnSet
-from anyglm.policies.policy import Policy as Policy
-from anyglm.policies.policy import as_arm_space as as_arm_space
+from anyglm.policies.policy import OnSet, as_arm_space
 from anyglm.sets.confidence_set import DEFAULT_TOLERANCE, ConfidenceSet
 from anyglm.sets.kernel_set import KernelSet
 from anyglm.sets.parametric import (

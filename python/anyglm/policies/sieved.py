@@ -14,25 +14,26 @@ from anyglm.spaces import Space
 
 
 class Sieved(OnSet[_core.Player]):
-    """Sieves the arms by a confidence set, which it shares and updates, then plays a nearly greedy
-    choice of those left.
+    """Plays a nearly greedy favourite, unless a confidence set shows that it could cost too much.
 
-    With h and l the set's ends for x.theta, an arm is kept if
-    ``h(x) >= alpha max h + (1 - alpha) max l``. While the set holds the true parameter, a kept arm
-    loses at most ``(h(x) - l(x)) / alpha``. The policy plays the kept arm with the largest x.theta
-    over ``loss(theta) <= loss(mle) + optimism log(n + 3)``. That is its score; a dropped arm's is
-    minus infinity. `select_top` sieves again after each pick.
+    With z and q the mean and variance of x.theta by a `RunningFit`, the favourite has the largest
+    ``z + sqrt(4.4 optimism q log(1 + q / q_leader))``, where the leader has the largest z. With h
+    and l the set's upper and lower ends, a guard keeps the arms with
+    ``h(x) >= alpha max h + (1 - alpha) max l``. If it drops the favourite, the arm with the largest
+    h is played. While the set holds the true parameter, a round loses at most ``(h - l) / alpha``.
+    On `Unbounded`, the guard and that bound are about the means at the ends.
 
     Args:
-        confidence_set: any set. While it is empty, the policy plays as `Optimistic` does.
+        confidence_set: any set, which the policy shares and updates. While it is empty, the policy
+            plays as `Optimistic` does.
         alpha: in (0, 1]. The regret bound grows as it falls; at 1 the policy is `Optimistic`.
-        optimism: how much it explores among the kept arms; 0 is greedy. The bound holds for any.
+        optimism: how much the favourite explores; 0 is greedy. The bound holds for any.
 
     >>> import anyglm as ag
     >>> policy = ag.Sieved(ag.LikelihoodRatioSet(ag.Bernoulli(), ag.Ball(2, 3.0)))
     >>> policy.update([[1.0, 0.0], [0.0, 1.0]], [700, 300], exposure=1000)
     >>> policy.scores([[1.0, 0.0], [0.0, 1.0]]).round(2)
-    array([0.92, -inf])
+    array([0.91, -inf])
     """
 
     def __init__(
@@ -49,12 +50,12 @@ class Sieved(OnSet[_core.Player]):
 
     @property
     def alpha(self) -> float:
-        """How fine the sieve is."""
+        """How strict the guard is."""
         return as_float("alpha", self._settings["alpha"])
 
     @property
     def optimism(self) -> float:
-        """The depth of the set that ranks the kept arms, over ``log(n + 3)``."""
+        """How much the favourite explores."""
         return as_float("optimism", self._settings["optimism"])
 
     def __repr__(self) -> str:

@@ -76,6 +76,7 @@ class OnKernel(Learner[Native]):
         if (saved := vars(self).pop("_saved_map", None)) is not None:
             self._map = _core.saved_feature_map(gram, self._rows, saved)
         elif "_map" not in vars(self):
+            _refuse_white_noise(kernel, self._rows[:1])
             self._map = _core.feature_map(gram, self._rows, as_float("cutoff", settings["cutoff"]))
         self._native = self._build()
 
@@ -162,6 +163,18 @@ class OnKernel(Learner[Native]):
         state["attributes"] = copy.deepcopy(state.get("attributes", {}), memo)
         Learner.__setstate__(twin, state)
         return twin
+
+
+def _refuse_white_noise(kernel: Any, point: FloatArray) -> None:
+    """scikit-learn's WhiteKernel adds to `diag`, and vanishes from ``kernel(A, B)``."""
+    if not (hasattr(kernel, "diag") and point.size and np.isfinite(point).all()):
+        return
+    if not np.allclose(kernel.diag(point), kernel(point, point), rtol=1e-6, atol=0):
+        raise ValueError(
+            "the kernel has a white-noise term, such as WhiteKernel, which kernel(A, B) leaves "
+            "out. Remove it: the family describes the noise, as in Gaussian(sigma). To let each "
+            "input have an effect of its own, add RBF with a tiny length scale"
+        )
 
 
 def input_width(policy: Any) -> int | None:

@@ -16,6 +16,7 @@ from anyglm.inference.regression import AnytimeGLM
 from anyglm.policies.optimistic import OFUGLB, OFUGLBe, OFUMix, Optimistic
 from anyglm.policies.per_action import PerAction
 from anyglm.policies.policy import Policy
+from anyglm.policies.running_fit import RunningFit
 from anyglm.policies.search import BestArmSearch
 from anyglm.policies.sieved import Sieved, SievedMix
 from anyglm.serving.delayed import DelayedFeedback
@@ -170,6 +171,7 @@ KINDS: dict[str, Kind] = {
     "SievedMix": _by_state(SievedMix),
     "PerAction": _by_state(PerAction),
     "BestArmSearch": _by_state(BestArmSearch),
+    "RunningFit": _by_state(RunningFit),
     "OFULogPlusSet": _by_state(baselines.OFULogPlusSet),
     "OFULogPlus": _by_state(baselines.OFULogPlus),
     "EMKSet": _by_state(baselines.EMKSet),
