@@ -25,7 +25,8 @@ PUBLIC_MODULES = {"anyglm", "anyglm.baselines", "anyglm.studies", "anyglm.tables
 
 # What the changelog says has changed on purpose. These objects' other facts must still hold.
 SIEVED = ("Sieved", "SievedMix", "on a kernel", "PerAction", "counting pending")
-CHANGED = {(name, "scores") for name in (*SIEVED, "LGPUCB")}
+SEARCHES = ("BestArmSearch", "search on a kernel", "search for each action")
+CHANGED = {(name, "scores") for name in (*SIEVED, *SEARCHES, "LGPUCB")}
 
 each_pickle = pytest.mark.parametrize(
     ("release", "name"),
