@@ -17,7 +17,7 @@ ContrastBet::Aim ContrastBet::aim_for(const Vector& contrast, const Guide& guide
     aim.gradient.setZero(d);
     rows.for_each_tile(0, n, family, guide.theta, 2 * d, [&](const RowLog::Tile& tile) {
       const Vector terms = tile.of(weights_).cwiseProduct(tile.w).cwiseProduct(tile.slope);
-      aim.gradient.noalias() += tile.x * terms;
+      tile.add_sum(terms, aim.gradient);
     });
     aim.gradient /= family.dispersion() * law.weight_unit();
   }
@@ -34,7 +34,7 @@ ContrastBet::Aim ContrastBet::aim_for(const Vector& contrast, const Guide& guide
   double second = 0, fourth = 0;
   rows.for_each_tile(std::max<Index>(0, n - tuning::kRowsForScale), n, family, guide.theta, 2 * d,
                      [&](const RowLog::Tile& tile) {
-                       const Vector along = tile.x.transpose() * projection;
+                       const Vector along = tile.times(projection);
                        const Vector terms =
                            along.cwiseAbs2().cwiseProduct(tile.w).cwiseProduct(tile.slope);
                        second += terms.sum();
@@ -52,8 +52,7 @@ void ContrastBet::reserve(Index rows) {
 double ContrastBet::weigh(const Row& row, double along) const {
   if (aim_.inverse_scale == 0) return 0;
   const double plain = along * aim_.inverse_scale, lean = row.whitened.dot(aim_.imbalance);
-  const double leverage =
-      row.information * std::max(0.0, row.whitened.squaredNorm() - square(along));
+  const double leverage = row.information * std::max(0.0, row.squared_length - square(along));
   double weight = plain - tuning::kRebalancing * lean / (1 + tuning::kRebalancing * leverage);
   // A heavy row, such as a day's total, may be the partner that cancels the imbalance by itself.
   const double cancelling = -lean / leverage;
@@ -69,7 +68,8 @@ void ContrastBet::take(const Row& row, const ResponseLaw& law) {
   if (weight == 0) return;
   largest_weight_ = std::max(largest_weight_, std::abs(scaled));
   law.bet(ledger_, scaled, row.guess, row.w, row.r);
-  aim_.gradient += weight * row.information * row.x;
+  row.x.for_each_entry(
+      0, [&](Index j, double x) { aim_.gradient[j] += weight * row.information * x; });
   aim_.imbalance += weight * row.information * (row.whitened - along * aim_.direction);
 }
 

@@ -39,8 +39,9 @@ class ContrastBet {
 
   // One row as the guide sees it.
   struct Row {
-    Vector x, whitened;
-    double w, r, guess, information;
+    Batch x;
+    VectorView whitened;
+    double squared_length, w, r, guess, information;
   };
 
   // After `reserve`, taking rows cannot fail.

@@ -39,8 +39,8 @@ ConvexFloor::Point ConvexFloor::evaluate(const Vector& theta) const {
     for (Index i = 0; i < tile.size(); ++i)
       bends[i] = weights[i] * evidence_.law.bend(tile.mean[i], tile.slope[i]);
     point.value += weights.dot(tile.mean);
-    point.gradient.noalias() += tile.x * Vector(weights.cwiseProduct(tile.slope));
-    add_weighted_squares(tile.x, bends, point.hessian);
+    tile.add_sum(weights.cwiseProduct(tile.slope), point.gradient);
+    tile.add_squares(bends, point.hessian);
     size += weights.cwiseAbs().dot(tile.mean + largest_change * tile.slope);
   };
   evidence_.rows.for_each_tile(0, evidence_.rows.size(), evidence_.family(), theta, d * d, visit);

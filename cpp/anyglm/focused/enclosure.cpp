@@ -67,18 +67,19 @@ class Encloser {
     const Vector shift = enclosure_.centre - mle_.theta;
     const double shift_error = margin::dot(dim_) * evidence_.predictor_size(shift);
     const double radius = enclosure_.radius * (1 + enclosure_.rounding());
-    Matrix sum = Matrix::Zero(dim_, dim_), whitened;
+    Matrix sum = Matrix::Zero(dim_, dim_);
+    WhitenedLengths whitened(enclosure_.whitener, evidence_.rows);
     double least_total = 0, total = 0;
     const auto visit = [&](const RowLog::Tile& tile) {
-      enclosure_.whitener.apply(tile.x, whitened);
+      const Vector lengths = whitened.of(tile.rows), shifts = tile.times(shift);
       Vector least(tile.size());
       for (Index i = 0; i < tile.size(); ++i) {
         const double reach = std::min(
-            std::abs(tile.x.col(i).dot(shift)) + shift_error + radius * whitened.col(i).norm(),
-            (std::abs(tile.z[i]) + bound_ * tile.x.col(i).norm()) * (1 + margin::kAnyDot));
+            std::abs(shifts[i]) + shift_error + radius * lengths[i],
+            (std::abs(tile.z[i]) + bound_ * tile.rows.entries(i).norm()) * (1 + margin::kAnyDot));
         least[i] = tile.w[i] * evidence_.law.least_curvature(tile.z[i], tile.slope[i], reach);
       }
-      add_weighted_squares(tile.x, least, sum);
+      tile.add_squares(least, sum);
       least_total += least.sum();
       total += tile.w.dot(tile.slope);
     };

@@ -145,16 +145,16 @@ void FocusedIntervals::weigh_until_stale() {
   const Index d = rows.dim();
   const Batch next = rows.between(weighed_, weighed_ + count);
   Matrix whitened;
-  guide_.whitener.apply(rows.features(weighed_, count), whitened);
-  ContrastBet::Row row{Vector(d), Vector(d), 0, 0, 0, 0};
+  guide_.whitener.apply(next, whitened);
   for (Index i = 0; i < count && (i == 0 || !guide_is_stale()); ++i) {
     if (guide_rows_) guide_rows_->note(rows_, weighed_);
-    row.x = next.x(i), row.whitened = whitened.col(i), row.w = next.w(i), row.r = next.r(i);
-    const double z = row.x.dot(guide_.theta);
+    const VectorView image(&whitened(0, i), d);
+    ContrastBet::Row row{next.row(i), image, image.squaredNorm(), next.w(i), next.r(i), 0, 0};
+    const double z = next.x(i).dot(guide_.theta);
     family_->evaluate(&z, 1, nullptr, &row.guess, &row.information);
     row.information *= row.w / family_->dispersion();
     for (ContrastBet& bet : bets_) bet.take(row, *law_);
-    leverage_ += row.information * row.whitened.squaredNorm();
+    leverage_ += row.information * row.squared_length;
     ++weighed_;
   }
   poll_interrupt(count * (d * (d + 4 * size()) + 100));

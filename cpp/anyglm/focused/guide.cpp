@@ -32,11 +32,14 @@ void Guide::move_anchor(const Vector& point) {
 void Guide::catch_up(const RowLog& log, const Family& family) {
   const double g = family.dispersion();
   const auto visit = [&](const RowLog::Tile& tile) {
-    anchor_.gradient.noalias() += tile.x * Vector((tile.w.cwiseProduct(tile.mean) - tile.r) / g);
-    add_weighted_squares(tile.x, tile.w.cwiseProduct(tile.slope) / g, anchor_.hessian);
-    for (Index i = 0; i < tile.size(); ++i)
-      column_scales_ = column_scales_.cwiseMax(tile.x.col(i).cwiseAbs());
-    largest_norm_ = std::max(largest_norm_, std::sqrt(tile.x.colwise().squaredNorm().maxCoeff()));
+    tile.add_sum((tile.w.cwiseProduct(tile.mean) - tile.r) / g, anchor_.gradient);
+    tile.add_squares(tile.w.cwiseProduct(tile.slope) / g, anchor_.hessian);
+    for (Index i = 0; i < tile.size(); ++i) {
+      tile.rows.for_each_entry(i, [&](Index j, double x) {
+        column_scales_[j] = std::max(column_scales_[j], std::abs(x));
+      });
+      largest_norm_ = std::max(largest_norm_, tile.rows.entries(i).norm());
+    }
   };
   log.for_each_tile(anchor_.rows, rows, family, anchor_.theta, square(log.dim()), visit);
   anchor_.rows = rows;

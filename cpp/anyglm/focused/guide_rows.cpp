@@ -16,7 +16,7 @@ void FramedLog::catch_up(const RowLog& source, Index count) {
 void GuideRows::note(const RowLog& source, Index index) {
   if (index < noted_) return;
   span_.extend(source.between(index, index + 1), 0);
-  new_squares_ += log_.rows().features(index, 1).squaredNorm();
+  new_squares_ += log_.rows().between(index, index + 1).entries(0).squaredNorm();
   ++noted_;
 }
 

@@ -30,28 +30,44 @@ QuadraticModel::QuadraticModel(const Evidence& evidence, const Enclosure& enclos
                           enclosure.rounding() + margin::kRotation + margin::eigenvalues(d);
   const double predictor_size = evidence.predictor_size(centre);
   gradient.setZero(d), hessian.setZero(d, d), remainder.setZero(d, d);
-  Matrix whitened;
+  WhitenedLengths whitener(enclosure.whitener, evidence.rows);
+  // Sparse rows are summed as they are, and whitened at the end. Their rounding then grows with
+  // |W| |x| in place of W x.
+  const bool sparse = evidence.rows.is_sparse();
   double size = 0;  // of every term at its largest
   const auto visit = [&](const RowLog::Tile& tile) {
-    enclosure.whitener.apply(tile.x, whitened);
+    const Vector lengths = whitener.of(tile.rows);
     const Vector weights = tile.of(bet.weights()).cwiseProduct(tile.w);
     Vector bends = Vector::Zero(tile.size()), errors = bends;
     for (Index i = 0; i < tile.size(); ++i) {
       if (weights[i] == 0) continue;
-      const double slope = tile.slope[i], reach = radius * whitened.col(i).norm() * (1 + rounding);
+      const double slope = tile.slope[i], reach = radius * lengths[i] * (1 + rounding);
       const double bend_error = evidence.law.bend_error(tile.z[i], slope, reach);
       bends[i] = weights[i] * evidence.law.bend(tile.mean[i], slope);
       errors[i] = std::abs(weights[i]) * bend_error;
-      size += std::abs(weights[i]) * (std::abs(tile.mean[i]) + slope * (predictor_size + reach) +
-                                      (slope + bend_error) * square(reach));
+      const double spread =
+          sparse ? std::max(reach, radius * whitener.spread(tile.rows, i)) : reach;
+      size += std::abs(weights[i]) * (std::abs(tile.mean[i]) + slope * (predictor_size + spread) +
+                                      (slope + bend_error) * square(spread));
     }
     value += weights.dot(tile.mean);
+    if (sparse) {
+      tile.add_sum(weights.cwiseProduct(tile.slope), gradient);
+      tile.add_squares(bends, hessian);
+      return tile.add_squares(errors, remainder);
+    }
+    const Matrix& whitened = whitener.whitened();
     gradient.noalias() += whitened * Vector(weights.cwiseProduct(tile.slope));
     if (evidence.family().is_quadratic()) return;
     add_weighted_squares(whitened, bends, hessian);
     add_weighted_squares(whitened, errors, remainder);
   };
   evidence.rows.for_each_tile(0, evidence.rows.size(), evidence.family(), centre, 3 * d * d, visit);
+  if (sparse) {
+    gradient = enclosure.whitener.map * gradient;
+    for (Matrix* matrix : {&hessian, &remainder})
+      *matrix = sandwich(enclosure.whitener.map, *matrix);
+  }
   error = rounding < margin::kSecondOrder ? 4 * rounding * size : kInfinity;
 
   const Vector along = enclosure.whitener.map * contrast;
@@ -59,7 +75,7 @@ QuadraticModel::QuadraticModel(const Evidence& evidence, const Enclosure& enclos
   position_error = rounding * (scale * radius + contrast.cwiseAbs().dot(centre.cwiseAbs()));
   const Matrix frame = frame_along(along / scale);  // it is symmetric
   gradient = frame * gradient;
-  for (Matrix* matrix : {&hessian, &remainder}) *matrix = frame * Matrix(*matrix * frame);
+  for (Matrix* matrix : {&hessian, &remainder}) *matrix = sandwich(frame, *matrix);
 }
 
 // Here u is replaced by sign u, so that t is always the way out.
