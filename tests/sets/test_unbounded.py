@@ -138,6 +138,17 @@ def test_a_column_that_first_appears_late(family):
     assert cs.upper([0, 0, 1]) == pytest.approx(expected, abs=1e-5)
 
 
+@pytest.mark.parametrize("tiny", [1e-14, 1e-40, 1e-300])
+def test_columns_whose_first_values_are_tiny_keep_the_span(tiny):
+    X, r, _ = rows(ag.Gaussian(1.0), 5, 300, 4)
+    X = X[:, [1, 2, 3, 0]]
+    X[:2, :2] *= tiny
+    wide = np.column_stack([X, X[:, 2] - 2 * X[:, 3]])
+    cs, plain = mixture(ag.Gaussian(1.0), wide, r), mixture(ag.Gaussian(1.0), X, r)
+    assert cs.upper(np.eye(5)[4]) == INF
+    np.testing.assert_allclose(ends(cs, wide[5:8]), ends(plain, X[5:8]), atol=0.03)
+
+
 @settings(max_examples=12, deadline=None, derandomize=True)
 @given(
     st.sampled_from(twin.FAMILIES),

@@ -30,12 +30,11 @@ struct Contender {
 template <int D>
 class Ladder {
  public:
-  // Ladders on the same rows may share one cubic model.
-  Ladder(const Likelihood& likelihood, const Space& space, std::shared_ptr<CubicModel> cubic)
+  Ladder(const Likelihood& likelihood, const Space& space)
       : likelihood_(likelihood),
         space_(space),
         known_(likelihood, space),
-        cubic_(std::move(cubic)),
+        cubic_(likelihood),
         prober_(space, likelihood, known_.outer()),
         newton_(likelihood, space),
         interior_(likelihood, space),
@@ -44,8 +43,6 @@ class Ladder {
         rotated_(space.dim()) {}
 
   const Likelihood& likelihood() const { return likelihood_; }
-  const Space& space() const { return space_; }
-  const std::shared_ptr<CubicModel>& cubic() const { return cubic_; }
   KnownSet<D>& known() { return known_; }
   Screen<D>& screen() { return screen_; }
   bool probing() const { return probing_; }
@@ -172,7 +169,7 @@ class Ladder {
   }
 
  private:
-  Stage first_reading() const { return cubic_->may_pay() ? Stage::kCubic : Stage::kPass; }
+  Stage first_reading() const { return cubic_.may_pay() ? Stage::kCubic : Stage::kPass; }
 
   // A shallow set has no known point until the least loss is known to a share of its depth.
   void narrow_level(const Contender& c) {
@@ -251,14 +248,14 @@ class Ladder {
     Probe<D>& probe = slots_[c.slot];
     c.stage = Stage::kPass;
     if constexpr (D == kAnyDim) {
-      if (!cubic_->read(probe.point.theta, known_.outer(), reading_)) return;
+      if (!cubic_.read(probe.point.theta, known_.outer(), reading_)) return;
       namespace guess = tuning::cubic;
       ++out_->cubic_readings;
       const bool in_stages = enough > -kInfinity && space_.dim() >= guess::kStagesFromDim;
-      while (cubic_->can_sharpen()) {
+      while (cubic_.can_sharpen()) {
         if (in_stages) prober_.bound(probe, reading_, set_, enough, c.value);
         if (c.value.upper < enough) break;
-        cubic_->sharpen(reading_);
+        cubic_.sharpen(reading_);
       }
       if (!absorb(c, enough) || probe.aimed) {
         probe.aimed = true;  // a pass reads the same point
@@ -332,7 +329,7 @@ class Ladder {
   const Space& space_;
   KnownSet<D> known_;
   Screen<D> screen_;
-  std::shared_ptr<CubicModel> cubic_;
+  CubicModel cubic_;
   Prober<D> prober_;
   NewtonBrackets<D> newton_;
   InteriorPoint interior_;

@@ -55,8 +55,7 @@ class LadderScores final : public LazyScores {
 template <int D>
 class Lazy final : public LazySublevel {
  public:
-  Lazy(const Likelihood& likelihood, const Space& space, std::shared_ptr<CubicModel> cubic)
-      : ladder_(likelihood, space, std::move(cubic)) {}
+  Lazy(const Likelihood& likelihood, const Space& space) : ladder_(likelihood, space) {}
 
   std::optional<bool> has_point(Level level) override {
     if (level.above_least_loss) return true;
@@ -96,10 +95,6 @@ class Lazy final : public LazySublevel {
     return std::make_unique<LadderScores<D>>(ladder_, contenders_, arms, tolerance);
   }
 
-  std::unique_ptr<LazySublevel> sibling() override {
-    return std::make_unique<Lazy>(ladder_.likelihood(), ladder_.space(), ladder_.cubic());
-  }
-
  private:
   Ladder<D> ladder_;
   std::vector<Contender> contenders_;  // kept so that a round allocates nothing
@@ -109,9 +104,8 @@ class Lazy final : public LazySublevel {
 
 std::unique_ptr<LazySublevel> LazySublevel::create(const Likelihood& likelihood,
                                                    const Space& space) {
-  if (space.is_disc()) return std::make_unique<Lazy<2>>(likelihood, space, nullptr);
-  return std::make_unique<Lazy<kAnyDim>>(likelihood, space,
-                                         std::make_shared<CubicModel>(likelihood));
+  if (space.is_disc()) return std::make_unique<Lazy<2>>(likelihood, space);
+  return std::make_unique<Lazy<kAnyDim>>(likelihood, space);
 }
 
 }  // namespace anyglm

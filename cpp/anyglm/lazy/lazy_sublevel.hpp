@@ -32,9 +32,6 @@ class LazySublevel {
   // have a point. They last until the next row or the next question to this object.
   virtual std::unique_ptr<LazyScores> scores(const RowsView& arms, Level level,
                                              double tolerance) = 0;
-
-  // A solver for another level on the same rows. The two share what does not depend on the level.
-  virtual std::unique_ptr<LazySublevel> sibling() = 0;
 };
 
 }  // namespace anyglm

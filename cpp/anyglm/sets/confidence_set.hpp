@@ -71,11 +71,6 @@ class ConfidenceSet {
   // The largest x.theta with the loss at most a level of the caller's, which the MLE is within.
   virtual Maximum maximize_at(const VectorView& x, Level level);
 
-  // For sets {L <= U} on these rows with a U of the caller's.
-  virtual std::unique_ptr<LazySublevel> solver_for_another_level() {
-    return LazySublevel::create(likelihood(), space());
-  }
-
   virtual void archive(Archive& archive) { likelihood_.archive(archive); }
 
  protected:

@@ -17,7 +17,7 @@ constexpr double kMostCancellation = 256;
 
 // Guesses, which change only speed. A column's own share is the part of its mean square that the
 // earlier columns do not explain. Whitening is repeated if one was too small to resolve.
-constexpr double kResolvedShare = 1e-7, kSparseShare = 1e-3;
+constexpr double kResolvedShare = 1e-7, kSparseShare = 0.02;
 constexpr int kMostWhitenings = 4;
 constexpr double kLeastMeanSquare = 1e-32;
 
@@ -81,7 +81,9 @@ bool Frame::whiten(const Matrix& squares) {
   const Vector shares =
       (root.diagonal().cwiseAbs2().cwiseProduct(squares.diagonal())).cwiseInverse();
   if (sparse_) {
-    stretch_ = std::sqrt(root.colwise().squaredNorm().dot(squares.diagonal()));
+    const Matrix sizes = root.cwiseAbs() * squares.diagonal().cwiseSqrt().asDiagonal();
+    stretch_ = std::min(sizes.norm(), std::sqrt(sizes.colwise().sum().maxCoeff() *
+                                                sizes.rowwise().sum().maxCoeff()));
     for (Index k = 0; k < dim(); ++k) {
       if (shares[k] < kSparseShare) continue;
       root.row(k).setZero();

@@ -7,6 +7,19 @@
 #include "anyglm/linalg/shifted_system.hpp"
 
 namespace anyglm {
+namespace {
+
+constexpr double kMostPivotGrowth = 1e4;
+
+// Smaller entries count as zero, so that no ratio of two overflows.
+double flushed(double x) { return std::abs(x) < margin::kLostLength ? 0 : x; }
+
+// What is left of a sum whose terms had this size. Exact cancellation leaves only rounding.
+Twofold flushed(Twofold rest, double size) {
+  return std::abs(rest.high) < 1e-28 * size ? Twofold() : rest;
+}
+
+}  // namespace
 
 RowSpan::RowSpan(Index dim)
     : others_(dim), anchor_of_(dim, -1), scales_(Vector::Zero(dim)), excess_(dim) {
@@ -15,9 +28,9 @@ RowSpan::RowSpan(Index dim)
 
 void RowSpan::find_excess(const Batch& rows, Index i) const {
   for (Index j : others_) excess_[j] = {0, 0};
-  double length = 0;  // of the row, in units of the anchors
+  double length = 0;  // of the row, in units of the scales
   rows.for_each_entry(i, [&](Index column, double x) {
-    if (x == 0) return;
+    if (flushed(x) == 0) return;
     if (anchor_of_[column] < 0) {
       excess_[column].value += x, excess_[column].size += std::abs(x);
       return;
@@ -29,7 +42,7 @@ void RowSpan::find_excess(const Batch& rows, Index i) const {
       excess_[j].value -= part, excess_[j].size += std::abs(part);
     }
   });
-  for (Index j : others_) excess_[j].size += length * scales_[j];
+  for (Index j : others_) excess_[j].size += std::min(length, 1.0) * scales_[j];
 }
 
 bool RowSpan::holds(const Batch& rows, Index i) const {
@@ -39,43 +52,77 @@ bool RowSpan::holds(const Batch& rows, Index i) const {
                       [&](Index j) { return excess_[j].matters(); });
 }
 
+bool RowSpan::dwarfs_a_pivot(const Batch& rows, Index i) const {
+  bool dwarfs = false;
+  rows.for_each_entry(i, [&](Index j, double x) {
+    dwarfs |= anchor_of_[j] >= 0 && std::abs(x) > kMostPivotGrowth * pivot_scales_[anchor_of_[j]];
+  });
+  return dwarfs;
+}
+
 bool RowSpan::extend(const Batch& rows, Index i) {
-  if (holds(rows, i)) return false;
+  if (is_full()) return false;
+  if (!dwarfs_a_pivot(rows, i)) return !holds(rows, i) && add_anchor(rows.x(i));
+  RowSpan next(dim());
+  next.scales_ = scales_.cwiseMax(rows.x(i).cwiseAbs());
+  for (Index k = 0; k < rank(); ++k) next.add_anchor(row_of(anchors(), k));
+  if (!next.holds(rows, i)) next.add_anchor(rows.x(i));
+  *this = std::move(next);
+  return true;
+}
+
+// One step of Gauss-Jordan elimination. The pivot is the largest entry left, in scaled columns.
+bool RowSpan::add_anchor(const VectorView& row) {
   poll_interrupt(20 * rank() * Index(others_.size()));
-  const VectorView x = rows.x(i);
+  const Vector x = row.unaryExpr([](double value) { return flushed(value); });
+  Vector scales = scales_.cwiseMax(x.cwiseAbs()), sizes = x.cwiseAbs();
   std::vector<Twofold> rest(dim());
   for (Index j : others_) rest[j].high = x[j];
   for (Index k = 0; k < rank(); ++k) {
-    if (x[pivots_[k]] == 0) continue;
+    const double part = x[pivots_[k]];
+    if (part == 0) continue;
     for (Index j : others_) {
-      if (form_[k][j].high != 0) rest[j].add_product(-x[pivots_[k]], form_[k][j]);
+      if (form_[k][j].high == 0) continue;
+      rest[j].add_product(-part, form_[k][j]);
+      sizes[j] += std::abs(part * form_[k][j].high);
     }
   }
   Index pivot = -1;
-  double largest = -1;
+  double largest = 0;
   for (Index j : others_) {
-    if (!excess_[j].matters()) continue;
-    const double share = std::abs(rest[j].high) / std::max(scales_[j], std::abs(x[j]));
+    rest[j] = flushed(rest[j], sizes[j]);
+    const double share = std::abs(rest[j].high) / scales[j];
     if (share > largest) largest = share, pivot = j;
   }
-  make_room(anchors_, dim()), make_room(pivots_, 1), make_room(form_, 1);
+  if (pivot < 0) return false;
+  make_room(anchors_, dim()), make_room(pivots_, 1), make_room(pivot_scales_, 1);
+  make_room(form_, 1);
 
   const Twofold divisor = rest[pivot];
-  others_.erase(std::find(others_.begin(), others_.end(), pivot));
+  mark_pivot(pivot, scales[pivot]);
   for (Index j : others_) rest[j] = rest[j].over(divisor);
   for (std::vector<Twofold>& form : form_) {
     if (form[pivot].high == 0) continue;
     for (Index j : others_) {
-      if (rest[j].high != 0) form[j].subtract_product(form[pivot], rest[j]);
+      if (rest[j].high == 0) continue;
+      const double size = std::abs(form[j].high);
+      form[j].subtract_product(form[pivot], rest[j]);
+      form[j] = flushed(form[j], size);
     }
   }
-  anchor_of_[pivot] = rank();
-  pivots_.push_back(pivot);
   form_.push_back(std::move(rest));
+  if (is_full()) form_.clear();
   anchors_.insert(anchors_.end(), x.data(), x.data() + dim());
-  scales_ = scales_.cwiseMax(x.cwiseAbs());
+  scales_.swap(scales);
   log_determinant_ += std::log(std::abs(divisor.high));
   return true;
+}
+
+void RowSpan::mark_pivot(Index column, double scale) {
+  others_.erase(std::find(others_.begin(), others_.end(), column));
+  anchor_of_[column] = rank();
+  pivots_.push_back(column);
+  pivot_scales_.push_back(scale);
 }
 
 // With G for F in scaled columns, the pivots get u = (I + G G')^-1 theta and the others G'u.
@@ -109,13 +156,31 @@ Vector RowSpan::shortest_like(const Vector& theta, const Vector& column_scales) 
 }
 
 void RowSpan::archive(Archive& archive) {
-  std::vector<double> anchors = anchors_;
-  archive.field("anchors", anchors);
-  if (!archive.reading()) return;
-  const Batch rows(RowsView(anchors.data(), Index(anchors.size()) / dim(), dim()), nullptr);
-  *this = RowSpan(dim());
-  for (Index i = 0; i < rows.size(); ++i) extend(rows, i);
-  if (anchors_ != anchors) Archive::damaged("anchors");
+  std::vector<double> pivots(pivots_.begin(), pivots_.end()), scales = pivot_scales_, form;
+  archive.field("span.pivots", pivots);
+  archive.field("span.pivot_scales", scales);
+  if (archive.reading()) {
+    *this = RowSpan(dim());
+    if (scales.size() != pivots.size()) Archive::damaged("span.pivot_scales");
+    for (double pivot : pivots) {
+      if (!(pivot >= 0 && pivot < double(dim())) || anchor_of_[Index(pivot)] >= 0)
+        Archive::damaged("span.pivots");
+      mark_pivot(Index(pivot), scales[rank()]);
+    }
+    anchors_.resize(rank() * dim());
+    if (!is_full()) form_.assign(rank(), std::vector<Twofold>(dim()));
+  }
+  archive.field("span.anchors", anchors_.data(), Index(anchors_.size()));
+  archive.field("span.scales", scales_);
+  archive.field("span.log_determinant", log_determinant_);
+  for (const std::vector<Twofold>& row : form_) {
+    for (Index j : others_) form.insert(form.end(), {row[j].high, row[j].low});
+  }
+  archive.field("span.form", form.data(), Index(form.size()));
+  const double* next = form.data();
+  for (std::vector<Twofold>& row : form_) {
+    for (Index j : others_) row[j] = {next[0], next[1]}, next += 2;
+  }
 }
 
 }  // namespace anyglm

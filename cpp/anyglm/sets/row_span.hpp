@@ -2,7 +2,8 @@
 //
 // The span is kept in reduced echelon form: each anchor brings one pivot column, and within the
 // span the other columns are x_j = sum_k x_pivot(k) F_kj. F has twice the usual precision, so that
-// columns which repeat or add up are recognised however close together the anchors lie.
+// columns which repeat or add up are recognised however close together the anchors lie. The
+// pivots are chosen again when a row dwarfs the earlier values of one.
 #pragma once
 
 #include <vector>
@@ -29,7 +30,8 @@ class RowSpan {
   double log_determinant() const { return log_determinant_; }
 
   bool holds(const Batch& rows, Index i) const;
-  // Makes row i an anchor unless the span holds it, and says whether it did. All or nothing.
+  // Makes row i an anchor unless the span holds it. True if the anchors or the pivots changed. All
+  // or nothing.
   bool extend(const Batch& rows, Index i);
 
   // Takes a parameter that is zero off the pivots. Of all those with its predictors on the span,
@@ -46,12 +48,16 @@ class RowSpan {
     bool matters() const { return std::abs(value) > kDependence * size; }
   };
   void find_excess(const Batch& rows, Index i) const;
+  bool dwarfs_a_pivot(const Batch& rows, Index i) const;
+  bool add_anchor(const VectorView& row);
+  void mark_pivot(Index column, double scale);
 
   std::vector<double> anchors_;
   std::vector<Index> pivots_, others_;
   std::vector<Index> anchor_of_;            // each column's k, or -1 if it is no pivot
   std::vector<std::vector<Twofold>> form_;  // F_kj, for every column j
-  Vector scales_;                           // each column's largest size among the anchors
+  std::vector<double> pivot_scales_;        // each pivot's scale when it was chosen
+  Vector scales_;  // each column's largest size, in the rows that changed the span
   double log_determinant_ = 0;
   mutable std::vector<Excess> excess_;  // by column
 };

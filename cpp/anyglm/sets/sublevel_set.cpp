@@ -2,6 +2,7 @@
 
 #include "anyglm/common/errors.hpp"
 #include "anyglm/solve/membership.hpp"
+#include "anyglm/solve/slack_mle.hpp"
 #include "anyglm/subproblem/geometry.hpp"
 
 namespace anyglm {
@@ -9,7 +10,7 @@ namespace {
 
 // At most the least loss over the part of the space with normal.theta <= offset.
 double least_loss_below(const Likelihood& likelihood, const Space& space, const Vector& normal,
-                        double offset) {
+                        double offset, bool slack_ball) {
   const Vector deepest = support_point(space, -normal);
   const double low = normal.dot(deepest), high = normal.dot(space.interior());
   const double sliver = 1e-9 * space.radius() * normal.norm();
@@ -20,7 +21,7 @@ double least_loss_below(const Likelihood& likelihood, const Space& space, const 
       space.with_faces(RowsView(normal.data(), 1, normal.size()), VectorView(&offset, 1),
                        deepest + share * (space.interior() - deepest));
   try {
-    return fit_mle(likelihood, null).least_loss.lower;
+    return fit_mle(likelihood, null, slack_ball).least_loss.lower;
   } catch (const std::overflow_error&) {
     return -kInfinity;
   }
@@ -32,6 +33,8 @@ SublevelSet::SublevelSet(SetSettings settings)
     : ConfidenceSet(std::move(settings)), watched_(dim(), Order::kValue) {
   watched_in_space_ = space().contains(view(watched_.theta));
 }
+
+Fit SublevelSet::solve_fit() { return fit_mle(likelihood(), space(), slack_ball_); }
 
 LazySublevel& SublevelSet::lazy() {
   if (!lazy_) lazy_ = LazySublevel::create(likelihood_, space());
@@ -101,7 +104,7 @@ double SublevelSet::p_value(const VectorView& x, double value, Alternative alter
     const double length = x.stableNorm();
     least = length == 0 ? kInfinity
                         : std::max(least, least_loss_below(likelihood_, space(), sign / length * x,
-                                                           sign / length * value));
+                                                           sign / length * value, slack_ball_));
   }
   return p_value_at(least);
 }

@@ -25,7 +25,6 @@ class SublevelSet : public ConfidenceSet {
     const Level bound = level();
     return lazy().scores(arms, bound, tolerance());
   }
-  std::unique_ptr<LazySublevel> solver_for_another_level() override { return lazy().sibling(); }
 
   // At least U less the least loss.
   double depth() {
@@ -37,7 +36,12 @@ class SublevelSet : public ConfidenceSet {
   // The least delta whose set would exclude the whole null.
   virtual double p_value(const VectorView& x, double value, Alternative alternative);
 
+  // For a set whose ball only stands in for no bound: see slack_mle.hpp.
+  void mark_slack_ball() { slack_ball_ = true; }
+
  protected:
+  Fit solve_fit() override;
+
   // U, less the likelihood's offset, once every row is in the likelihood.
   virtual Level level() = 0;
 
@@ -51,7 +55,7 @@ class SublevelSet : public ConfidenceSet {
 
   std::unique_ptr<LazySublevel> lazy_;
   Expansion<kAnyDim> watched_;  // the parameter last given to `covers`
-  bool watched_in_space_ = false;
+  bool watched_in_space_ = false, slack_ball_ = false;
 };
 
 }  // namespace anyglm

@@ -1,6 +1,8 @@
 // An unbounded set's answers, from those of its framed set.
 #include "anyglm/common/interrupt.hpp"
+#include "anyglm/linalg/shifted_system.hpp"
 #include "anyglm/sets/unbounded_set.hpp"
+#include "anyglm/solve/slack_mle.hpp"
 
 namespace anyglm {
 namespace {
@@ -13,7 +15,10 @@ constexpr double kGrowthBetweenTests = 1.0 / 16;
 // Past this, the curvature that would show a minimum may be only rounding.
 constexpr double kLargestRowError = 1e8;
 
-constexpr double kNullRetreat = 4;
+constexpr double kNullRetreat = 4, kMostSnugRadii = 100;
+// A solve in the framed set's ball aims at a gap in the loss of this many tilts.
+constexpr double kAimedTilts = 16;
+constexpr double kDearSolve = 1e6;  // rows times d^2, past which it is not repeated more finely
 
 // Brackets from the framed set. They bound its ends in the ball, which are at most the true ones,
 // so their upper ends count only if the ball is known to set none.
@@ -119,9 +124,9 @@ double UnboundedSet::extent() {
   return extent_;
 }
 
-// Null unless the set lies well inside the framed set's ball.
+// Null unless the set is known to be bounded, and not far larger than the framed set's ball.
 const UnboundedSet::Snug* UnboundedSet::snug() {
-  if (!(extent() < radius_ / 2)) return nullptr;
+  if (!(extent() < kMostSnugRadii * radius_)) return nullptr;
   const double radius = std::max(2 * extent_, 1 / kMaxMagnitude);
   if (!snug_) {
     snug_ = Snug{Space::ball(frame_->dim(), radius), framed_->fit()};
@@ -135,10 +140,10 @@ const UnboundedSet::Snug* UnboundedSet::snug() {
 bool UnboundedSet::trusts_brackets() {
   drain();
   if (extent_rows_ >= 0 && family().known_dispersion()) {
-    if (extent_ < radius_ / 2) return true;
+    if (extent_ < radius_) return true;
     if (double(rows_seen()) < (1 + kGrowthBetweenTests) * double(extent_rows_)) return false;
   }
-  return extent() < radius_ / 2;
+  return extent() < radius_;
 }
 
 UnboundedSet::Directions UnboundedSet::directions(const RowsView& xs) {
@@ -172,11 +177,34 @@ Maximum UnboundedSet::maximize_in_frame(const VectorView& x, Level level, const 
                                   tolerance());
     best.on_boundary = false;
   } else if (u.spanned[0] && reached) {
-    best = framed_->maximize_at(direction, level);
+    best = maximize_in_ball(direction, level);
   }
   best.theta = frame_->parameter(best.theta);
   if (best.on_boundary) best.value = {x.dot(best.theta), kInfinity}, best.converged = true;
   return best;
+}
+
+// Where the rows separate, no solve can close the gap that the ball's tilt leaves. So the first one
+// aims no closer, as a share of the distance to the end: its direction is too short for an absolute
+// tolerance to apply.
+Maximum UnboundedSet::maximize_in_ball(const VectorView& u, Level level) {
+  const Fit& inner = framed_->fit();
+  const Likelihood& rows = framed_->likelihood();
+  const double depth = level.given(inner.least_loss).upper - inner.least_loss.lower;
+  const double share = kAimedTilts * tilt_over(rows, framed_->space(), inner.point) / depth;
+  const double loose = std::min(share / tuning::support::kAimedShare, 1.0);
+  if (loose > tolerance() && u.norm() > margin::kShortest) {
+    const double scale = std::exp2(std::logb(4 * radius_ * u.norm()));
+    const Vector shortened = u / scale;
+    Maximum best =
+        maximize_over_sublevel(rows, framed_->space(), inner, level, view(shortened), loose);
+    best.value = {scale * best.value.lower, scale * best.value.upper};
+    const double gap = best.value.width(), distance = best.value.upper - u.dot(inner.point.theta);
+    best.converged = gap <= tolerance() * std::max(1.0, std::abs(best.value.lower));
+    const bool is_dear = double(rows.rows_stored()) * square(double(u.size())) > kDearSolve;
+    if (best.converged || (is_dear && gap <= loose * distance)) return best;
+  }
+  return framed_->maximize_at(u, level);
 }
 
 void UnboundedSet::upper_ends(const RowsView& xs, double* out) {
@@ -211,11 +239,6 @@ std::unique_ptr<LazyScores> UnboundedSet::scores(const RowsView& arms) {
   const bool trusted = trusts_brackets();
   return std::make_unique<FramedScores>(*framed_, std::move(u.framed), std::move(u.spanned),
                                         trusted);
-}
-
-std::unique_ptr<LazySublevel> UnboundedSet::solver_for_another_level() {
-  space().require_bound("this policy");
-  return nullptr;
 }
 
 double UnboundedSet::p_value(const VectorView& x, double value, Alternative alternative) {

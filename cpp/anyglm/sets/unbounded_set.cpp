@@ -48,10 +48,15 @@ std::unique_ptr<SublevelSet> UnboundedSet::make_framed(const Frame& frame, doubl
                           std::make_shared<Space>(Space::ball(frame.dim(), radius)),
                           delta() * std::exp(-kRoundingAllowance), tolerance()};
   auto prior = std::make_unique<AnchorPrior>(span_, frame, family().dispersion());
-  if (family().known_dispersion())
-    return std::make_unique<MixtureSet>(std::move(settings), std::move(prior), std::move(rows));
-  return std::make_unique<UnknownVarianceSet>(std::move(settings), std::move(prior),
-                                              std::move(rows));
+  std::unique_ptr<SublevelSet> set;
+  if (family().known_dispersion()) {
+    set = std::make_unique<MixtureSet>(std::move(settings), std::move(prior), std::move(rows));
+  } else {
+    set = std::make_unique<UnknownVarianceSet>(std::move(settings), std::move(prior),
+                                               std::move(rows));
+  }
+  set->mark_slack_ball();
+  return set;
 }
 
 void UnboundedSet::absorb(const Batch& batch) {

@@ -2,7 +2,7 @@
 //
 // It keeps the user's rows, and a copy of them in a well-conditioned frame. The copy belongs to an
 // ordinary mixture set with the anchors' prior, on a ball so large that an end which the ball sets
-// is reported as infinite. The frame is made anew from the rows alone when their span grows, when
+// is reported as infinite. The frame is made anew from the rows alone when their span changes, when
 // their number reaches a power of two, and when new rows dwarf the old. So a batch needs only the
 // last of those frames. Every argument and answer is in the user's coordinates.
 #pragma once
@@ -17,7 +17,7 @@ class UnboundedSet final : public SublevelSet {
  public:
   // The ball holds every parameter whose predictors on the frame's rows are at most this in size.
   // For Gaussian rows the unit is the size of the responses.
-  static constexpr double kLargestPredictor = 1e4;
+  static constexpr double kLargestPredictor = 2000;
   // Added to U, for what rounding the rows on their way to the frame can do to the loss.
   static constexpr double kRoundingAllowance = 1e-3;
 
@@ -38,7 +38,6 @@ class UnboundedSet final : public SublevelSet {
   void upper_ends(const RowsView& xs, double* out) override;
   void shortlist(const RowsView& arms, Shortlist& out) override;
   std::unique_ptr<LazyScores> scores(const RowsView& arms) override;
-  std::unique_ptr<LazySublevel> solver_for_another_level() override;
   double p_value(const VectorView& x, double value, Alternative alternative) override;
 
   void archive(Archive& archive) override;
@@ -81,6 +80,7 @@ class UnboundedSet final : public SublevelSet {
                                            Likelihood rows) const;
 
   Maximum maximize_in_frame(const VectorView& x, Level level, const Snug* snug);
+  Maximum maximize_in_ball(const VectorView& u, Level level);
   double offset_of_frame();
   double extent();
   const Snug* snug();

@@ -3,6 +3,7 @@
 #include "anyglm/common/errors.hpp"
 #include "anyglm/linalg/row_space.hpp"
 #include "anyglm/solve/descent.hpp"
+#include "anyglm/solve/slack_mle.hpp"
 #include "anyglm/subproblem/geometry.hpp"
 
 namespace anyglm {
@@ -73,16 +74,22 @@ bool move_if_as_good(const Likelihood& likelihood, const Vector& theta, Fit& fit
 
 // A bracket on the least loss that is wider than this is worth the aligned problem. Where that
 // would take seconds, a small gap that the gradient's rounding explains is left as it is.
-double tolerable_gap(const Likelihood& likelihood, const Space& space, const Tally& point) {
+double tolerable_gap(const Likelihood& likelihood, const Space& space, const Tally& point,
+                     bool slack_ball) {
   namespace guess = tuning::mle;
   const double gap = guess::kAlignAboveGap + guess::kAlignAboveNoises * point.loss_error;
+  const double tilt = tilt_over(likelihood, space, point);
+  if (slack_ball) return gap + guess::kAlignAboveNoises * tilt;
   if (double(likelihood.rows_stored()) * square(double(space.dim())) < guess::kDearAlignment)
     return gap;
-  const double tilt = point.gradient_error * space.radius() * likelihood.column_scales().norm();
   return gap + std::min(guess::kAlignAboveNoises * tilt, guess::kMostGapIfDear);
 }
 
 }  // namespace
+
+double tilt_over(const Likelihood& likelihood, const Space& space, const Tally& point) {
+  return point.gradient_error * space.radius() * likelihood.column_scales().norm();
+}
 
 void move_to_start(const Likelihood& likelihood, const Space& space, Expansion<kAnyDim>& point) {
   point.move_to(nearest_to_origin(space));
@@ -121,13 +128,17 @@ const AlignedFit& aligned_fit(const Likelihood& likelihood, const Space& space, 
 }
 
 Fit fit_mle(const Likelihood& likelihood, const Space& space) {
+  return fit_mle(likelihood, space, false);
+}
+
+Fit fit_mle(const Likelihood& likelihood, const Space& space, bool slack_ball) {
   Fit fit = {Expansion<kAnyDim>(space.dim()), {}, {}};
   const bool full_rank = start_from_sample(likelihood, space, fit.point);
   if (!full_rank) move_to_start(likelihood, space, fit.point);
   const Matrix spanned = full_rank ? Matrix() : row_space_basis(fit.point.hessian);
   Descent<kAnyDim> descent(space, likelihood);
   minimize(likelihood, descent, fit);
-  if (!(fit.least_loss.width() <= tolerable_gap(likelihood, space, fit.point))) {
+  if (!(fit.least_loss.width() <= tolerable_gap(likelihood, space, fit.point, slack_ball))) {
     const AlignedFit& aligned = aligned_fit(likelihood, space, fit);
     fit.least_loss.raise(aligned.least_loss.lower);
     if (likelihood.loss_at(view(aligned.theta)).upper < fit.least_loss.upper)
