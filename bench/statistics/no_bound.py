@@ -1,4 +1,4 @@
-"""Intervals with no bound, beside those with a well-guessed one, on four logistic models.
+"""Intervals with no bound, beside those with a well-guessed one, on logistic models.
 
 python bench/statistics/no_bound.py [--focused] [--seeds 3] [--times 1]
 
@@ -42,11 +42,18 @@ def normal_covariates(rng, times):
     return drawn(rng, rng.normal(size=(50_000 * times, 49)), rng.normal(size=50) / np.sqrt(50))
 
 
+def sorted_polynomial(rng, times):
+    """The worst kind of rows for the prior: its anchors all lie at the start of time."""
+    powers = np.vander(np.linspace(-1, 1, 5000 * times), 4, increasing=True)[:, 1:]
+    return drawn(rng, powers, [-1.0, 1.0, 0.5, -1.0])
+
+
 MODELS = {
     "A/B test at 1%": ab_test,
     "a year and an income": year_and_income,
     "`randhie`, any visit": any_visit,
     "normal covariates": normal_covariates,
+    "a cubic trend, in order of time": sorted_polynomial,
 }
 
 
