@@ -15,10 +15,10 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-sys.path.insert(0, str(Path(__file__).parents[2] / "tests"))
-from soak.certificate_checks import check, check_long  # noqa: E402
-from soak.hostile_problems import make_long_problem, make_problem  # noqa: E402
-from soak.unbounded_problems import check_unbounded, make_unbounded_problem  # noqa: E402
+sys.path[:0] = [str(Path(__file__).parents[2] / folder) for folder in ("tests/soak", "tests")]
+from certificate_checks import check, check_long  # noqa: E402
+from hostile_problems import make_long_problem, make_problem  # noqa: E402
+from unbounded_problems import check_unbounded, make_unbounded_problem  # noqa: E402
 
 MPMATH_EVERY, LONG_EVERY = 100, 25
 
