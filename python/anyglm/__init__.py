@@ -11,6 +11,7 @@ from anyglm.families.negative_binomial import NegativeBinomial
 from anyglm.inference.experiments import Effect, Experiment, ExperimentSummary
 from anyglm.inference.focused import FocusedInterval
 from anyglm.inference.policy_value import PolicyValue, policy_value
+from anyglm.inference.ranking import Leaderboard, LeaderboardSummary
 from anyglm.inference.regression import AnytimeGLM, Contrast, Summary
 from anyglm.policies.optimistic import OFUGLB, BestArm, OFUGLBe, OFUMix, Optimistic
 from anyglm.policies.per_action import PerAction
@@ -61,6 +62,8 @@ __all__ = [
     "Gaussian",
     "GuaranteeWarning",
     "LabelledData",
+    "Leaderboard",
+    "LeaderboardSummary",
     "KernelSet",
     "LikelihoodRatioSet",
     "Maximum",

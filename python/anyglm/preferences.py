@@ -18,18 +18,15 @@ Record those duels with the set's ``update(first, r, against=second)``.
 (True, True)
 """
 
-import math
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 from anyglm import _core
 from anyglm._base.arguments import FloatArray, as_array, as_count, as_float
 from anyglm._base.column_order import ColumnOrder
 from anyglm._base.messages import quote, quote_all
-from anyglm.inference.pair_choice import Gain, Spread, best_pair
 from anyglm.policies.search import BestArmSearch
 from anyglm.sets.confidence_set import ConfidenceSet
 from anyglm.sets.kernel_set import KernelSet
@@ -91,17 +88,18 @@ def next_pair(
     ridge: float = 1.0,
     goal: Literal["all", "best"] = "all",
 ) -> tuple[Any, Any]:
-    """The pair whose difference x the data know least: the largest ``x' (H + ridge I)^-1 x``.
+    """The pair whose comparison would do most to settle the order of the items.
 
-    H is the Hessian of the loss at the MLE. The rule is after Das, Chakraborty, Pacchiano and Ray
-    Chowdhury (arXiv 2402.10500). It looks at past rows alone, so the set keeps its guarantee.
+    A comparison is worth the fall that it brings in the variances of the differences whose sign is
+    still open. The rule looks at past rows alone, so the set keeps its guarantee.
 
     Args:
         confidence_set: the set that holds the comparisons so far.
         items: as in `pair_features`.
-        candidates: the pairs that can be asked; by default all. Ties go to the earliest.
+        candidates: the pairs that can be asked; by default all. Theirs are the differences that
+            count. Of equally good pairs, the earliest is taken.
         ridge: the information credited to every direction before any data.
-        goal: "all" learns every difference. "best" asks what tells most about the leader's margins
+        goal: "all" learns the whole order. "best" asks what tells most about the leader's margins
             over its closest challengers, as `BestArmSearch` does; ask until there is a `winner`.
 
     >>> import anyglm as ag
@@ -123,8 +121,8 @@ def next_pairs(
 ) -> list[tuple[Any, Any]]:
     """A batch of `count` pairs to ask at once, by the rule of `next_pair`.
 
-    Each pair adds its expected information to H before the next is chosen, so the batch spreads
-    out. A pair is repeated if it is still the least known.
+    Each pair's expected information is counted before the next is chosen, so the batch spreads
+    out. A pair is repeated if it is still the best.
 
     >>> import anyglm as ag
     >>> next_pairs(ag.MixtureSet(ag.Bernoulli(), ag.Ball(4, 5.0)), ["a", "b", "c", "d"], 2)
@@ -138,30 +136,13 @@ def next_pairs(
         raise ValueError(f"goal must be 'all' or 'best', got {goal!r}")
     pairs = table.pairs(candidates)
 
-    family, features = confidence_set.family, table.features
-    family._native.require_dispersion("choosing pairs")
-    if isinstance(confidence_set, KernelSet):  # no duel tells anything of the residual
-        features = np.pad(confidence_set.features(features), [(0, 0), (0, 1)])
-    mle = confidence_set._native.mle()
-    curvatures, axes = np.linalg.eigh(confidence_set._native.hessian(mle))
-    # In these coordinates x' (H + ridge I)^-1 x is a squared distance.
-    centred = features - features.mean(axis=0)
-    points = centred @ (axes / np.sqrt(np.maximum(curvatures, 0) + ridge))
-    leader, weights = 0, np.zeros(0)
+    native, leader, weights = confidence_set._native, 0, np.zeros(0)
+    directions, mle = confidence_set._directions(table.features), native.mle()
     if goal == "best":
         leader, weights = BestArmSearch(confidence_set)._native.plan(table.features)
-    scores, chosen = centred @ mle, []
-    for _ in range(count):
-        # Once there is a winner, no margin is left to learn.
-        worth = Gain(points, leader, weights, scores, family) if weights.any() else Spread(points)
-        i, j = best_pair(worth, pairs)
-        chosen.append((table.names[i], table.names[j]))
-        weight = float(family.slope((centred[i] - centred[j]) @ mle)) / family.dispersion
-        # (I + weight u u')^(-1/2) = I - weight u u' / (s (1 + s)), where s^2 = 1 + weight u.u
-        u = points[i] - points[j]
-        s = math.sqrt(1 + weight * float(u @ u))
-        points -= np.outer(points @ u, u * (weight / (s * (1 + s))))
-    return chosen
+    fit = confidence_set.family._native, as_array("items", directions), mle, native.hessian(mle)
+    chosen = _core.choose_pairs(*fit, ridge, count, pairs, leader, weights)
+    return [(table.names[i], table.names[k]) for i, k in chosen]
 
 
 def winner(confidence_set: ConfidenceSet[Any] | KernelSet, items: Any, slack: float = 0.0) -> Any:
@@ -182,37 +163,34 @@ def winner(confidence_set: ConfidenceSet[Any] | KernelSet, items: Any, slack: fl
 
 
 def _items_for(confidence_set: ConfidenceSet[Any] | KernelSet, items: Any) -> "_Items":
-    if isinstance(confidence_set, KernelSet):
-        return _inputs_for(confidence_set, items)
-    if not isinstance(confidence_set, ConfidenceSet):
+    if not hasattr(confidence_set, "_directions"):
         raise TypeError(
             f"confidence_set must be a set such as MixtureSet(...), got {confidence_set!r}"
         )
-    table, dim = _Items(items, confidence_set._column_order), confidence_set.space.dim
-    if table.features.shape[1] != dim:
-        raise ValueError(
-            f"the items have {table.features.shape[1]} features, but the set has dimension {dim}"
-        )
-    return table
-
-
-def _inputs_for(kernel_set: KernelSet, items: Any) -> "_Items":
-    width = kernel_set._rows.shape[1]
-    if isinstance(items, Mapping):
-        items = {name: np.atleast_1d(value) for name, value in items.items()}
-    elif np.ndim(items) == 1:
-        if width > 1 or np.asarray(items).dtype.kind not in "iuf":
-            raise ValueError(
-                f"on a kernel each item needs its input: give a mapping from names to inputs, or "
-                f"an array of shape (K, {width})"
-            )
-        items = {value: [value] for value in np.asarray(items).tolist()}
-    table = _Items(items, kernel_set._column_order)
+    width = confidence_set._input_width
+    if not confidence_set._scores_names:
+        items = _as_inputs(items, width)
+    table = _Items(items, confidence_set._column_order)
     if table.features.shape[1] != width:
         raise ValueError(
-            f"the items have {table.features.shape[1]} columns, but the set's points have {width}"
+            f"the items have {table.features.shape[1]} columns of features, but the set's inputs "
+            f"have dimension {width}"
         )
     return table
+
+
+def _as_inputs(items: Any, width: int) -> Any:
+    """On a kernel, one number can be an item's input, and also its name."""
+    if isinstance(items, Mapping):
+        return {name: np.atleast_1d(value) for name, value in items.items()}
+    if np.ndim(items) != 1:
+        return items
+    if width > 1 or np.asarray(items).dtype.kind not in "iuf":
+        raise ValueError(
+            f"on a kernel each item needs its input: give a mapping from names to inputs, or "
+            f"an array of shape (K, {width})"
+        )
+    return {value: [value] for value in np.asarray(items).tolist()}
 
 
 class _Items:
@@ -253,19 +231,19 @@ class _Items:
             return value in self._positions
         return isinstance(value, str | bytes) or not isinstance(value, Iterable)
 
-    def positions(self, argument: str, names: Iterable[Any]) -> NDArray[np.intp]:
-        return np.array(_look_up(argument, names, self._positions), dtype=np.intp)
+    def positions(self, argument: str, names: Iterable[Any]) -> list[int]:
+        return _look_up(argument, names, self._positions)
 
-    def pairs(self, candidates: Iterable[tuple[Any, Any]] | None) -> NDArray[np.intp] | None:
-        """The candidates' positions, shape (m, 2); None for all pairs."""
+    def pairs(self, candidates: Iterable[tuple[Any, Any]] | None) -> list[tuple[int, int]]:
+        """The candidates' positions. An empty list stands for all pairs."""
         if candidates is None:
             as_count("the number of items, without candidates,", len(self.names), MAX_ITEMS, 2)
-            return None
+            return []
         listed = list(candidates)
         if not listed or any(self.is_one(pair) or len(pair) != 2 for pair in listed):
             raise ValueError("candidates must be a list of at least one pair of items")
-        sides = zip(*listed, strict=True)
-        return np.column_stack([self.positions("candidates", side) for side in sides])
+        first, second = (self.positions("candidates", side) for side in zip(*listed, strict=True))
+        return list(zip(first, second, strict=True))
 
 
 def _look_up(argument: str, labels: Iterable[Any], table: Mapping[Any, Any]) -> list[Any]:

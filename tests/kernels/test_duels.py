@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from anyglm import preferences
+from reference.ranking import gains_of_pairs
 from scipy.special import expit
 from sklearn.gaussian_process.kernels import Matern
 
@@ -31,7 +32,7 @@ def test_duels_find_an_inner_peak(goal):
     assert (gaps <= cs.upper(SETTINGS, against=0.0)).all()
 
 
-def test_the_next_pair_has_the_largest_variance_of_a_gaussian_process():
+def test_the_next_pair_has_the_largest_gain_for_a_gaussian_process():
     cs, first, second = new_set(), [0, 2, 8], [8, 7, 5]
     cs.update(SETTINGS[first], [3, 10, 12], against=SETTINGS[second], exposure=20)
     means = expit(cs.estimate(SETTINGS[first], against=SETTINGS[second]))
@@ -39,9 +40,10 @@ def test_the_next_pair_has_the_largest_variance_of_a_gaussian_process():
     noise = np.diag(1 / (20 * means * (1 - means)))
     known = prior @ duels.T @ np.linalg.solve(duels @ prior @ duels.T + noise, duels @ prior)
     posterior = prior - known
-    variances = np.diag(posterior)[:, None] + np.diag(posterior) - 2 * posterior
-    expected = sorted(np.unravel_index(variances.argmax(), variances.shape))
-    assert preferences.next_pair(cs, SETTINGS) == tuple(SETTINGS[expected])
+    shrunk = known @ np.linalg.solve(prior, cs.estimate(SETTINGS))
+    pairs = np.transpose(np.triu_indices(9, 1))
+    gains = gains_of_pairs(np.eye(9)[pairs[:, 0]] - np.eye(9)[pairs[:, 1]], shrunk, posterior, 9)
+    assert preferences.next_pair(cs, SETTINGS) == tuple(SETTINGS[pairs[gains.argmax()]])
 
 
 def test_items_come_in_every_form():

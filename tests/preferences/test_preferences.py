@@ -8,10 +8,10 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 from anyglm import preferences
-from anyglm.inference import pair_choice
 from anyglm.preferences import next_pair, next_pairs, outcomes, pair_features
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from reference.ranking import gains_of_pairs
 from scipy.special import expit
 
 NAMES = ["a", "b", "c"]
@@ -49,25 +49,44 @@ def test_scores_with_ties_match_statsmodels():
 
 @settings(derandomize=True, deadline=None, max_examples=40)
 @given(st.integers(0, 10**6), st.integers(2, 9), st.integers(1, 4), st.booleans())
-def test_each_pair_is_the_least_known_by_direct_inversion(seed, count, dim, restricted):
+def test_each_pair_has_the_largest_gain_by_direct_inversion(seed, count, dim, restricted):
     rng = np.random.default_rng(seed)
     features, cs = rng.normal(size=(count, dim)) + 1e4, empty_set(dim, 1.0)
     x = pair_features(features, *rng.integers(count, size=(2, 20)))
     cs.update(x, rng.integers(3, size=20) / 2)
     pairs = list(itertools.combinations(range(count), 2))[:: 1 + restricted]
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(pair_choice, "_BLOCK_VALUES", 16)
-        batch = next_pairs(cs, features, 5, pairs if restricted else None, ridge=0.3)
+    batch = next_pairs(cs, features, 5, pairs if restricted else None, ridge=0.3)
 
-    def information(rows):
-        mean = expit(rows @ cs.mle)
-        return rows.T * mean * (1 - mean) @ rows
+    mean = expit(x @ cs.mle)
+    hessian, candidates = x.T * mean * (1 - mean) @ x, pair_features(features, *np.transpose(pairs))
+    covariance = np.linalg.inv(hessian + 0.3 * np.eye(dim))
+    theta, chosen = covariance @ hessian @ cs.mle, [pairs.index(pair) for pair in batch]
+    for step, pair in enumerate(chosen):
+        gains = gains_of_pairs(candidates, theta, covariance, min(count, dim), chosen[:step])
+        assert gains[pair] == pytest.approx(gains.max(), rel=1e-6)
 
-    known, candidates = information(x) + 0.3 * np.eye(dim), pair_features(features, *zip(*pairs))  # noqa: B905
-    for pair in batch:
-        variances = np.sum(candidates @ np.linalg.inv(known) * candidates, axis=1)
-        assert variances[pairs.index(pair)] == pytest.approx(variances.max(), rel=1e-7)
-        known += information(candidates[[pairs.index(pair)]])
+
+def test_a_close_pair_is_asked_rather_than_a_lopsided_one():
+    cs = empty_set(3)
+    cs.update(pair_features(NAMES, ["a", "a", "b"], ["b", "c", "c"]), [50, 97, 97], exposure=100)
+    assert next_pair(cs, NAMES) == ("a", "b")
+
+
+def test_a_batch_among_more_pairs_than_the_shortlist_holds():
+    features = np.random.default_rng(0).normal(size=(1500, 2))
+    features[[1400, 1499], 0] = 9, -9
+    assert next_pairs(empty_set(2), features, 2)[0] == (1400, 1499)
+
+
+@pytest.mark.parametrize("goal", ["all", "best"])
+def test_scores_without_a_bound_find_their_winner(goal):
+    rng, scores = np.random.default_rng(0), np.array([0, 3, 1, -2])
+    cs, names = ag.MixtureSet(ag.Bernoulli(), ag.Unbounded(4)), list("abcd")
+    while (found := preferences.winner(cs, names)) is None and cs.n < 1500:
+        X = pair_features(names, *zip(*next_pairs(cs, names, 6, goal=goal), strict=True))
+        cs.update(X, rng.random(6) < expit(X @ scores))
+    margin = pair_features(names, "b", "c")
+    assert found == "b" and 0 < cs.lower(margin) < 2 < cs.upper(margin)
 
 
 def test_chosen_pairs_narrow_the_widest_interval_and_keep_coverage():
@@ -112,7 +131,11 @@ def test_equal_items_and_ties_give_the_earliest_true_pair():
         (lambda: pair_features(range(10**5), 0, 1), ValueError, "the number of names"),
         (lambda: outcomes(["first", None]), ValueError, "None in row 1"),
         (lambda: outcomes(["x"], first="x", tie="x"), ValueError, "must differ"),
-        (lambda: next_pair(empty_set(2), NAMES), ValueError, "3 features, but .* dimension 2"),
+        (
+            lambda: next_pair(empty_set(2), NAMES),
+            ValueError,
+            "3 columns of features, but .* dimension 2",
+        ),
         (lambda: next_pair(empty_set(1), ["a"]), ValueError, "number of items"),
         (lambda: next_pair(empty_set(3), NAMES, []), ValueError, "at least one pair"),
         (lambda: next_pair(empty_set(3), NAMES, ["ab"]), ValueError, "at least one pair"),

@@ -116,6 +116,7 @@ def specimens(count=90):
         "DelayedFeedback": feedback,
         "AnytimeGLM": model,
         "Experiment": test,
+        "Leaderboard": ag.Leaderboard().update(["a", 2], "Zürich", [1, 0.5], 40, [1, 0], ["p", 7]),
         "Study": ag.compare(players, bandit, horizon=20, repeats=2, seed=2**100, points=4),
         "Run": ag.simulate(players["ours"], bandit, 20, seed=0),
         "Bandit": ag.Bandit(gaussian, THETA, ARMS),
@@ -141,6 +142,8 @@ def answers(obj):
         found = [obj.n, obj.conf_int()[["estimate", "lower", "upper"]].to_numpy()]
     elif isinstance(obj, ag.FocusedInterval):
         found = [obj.n, obj.interval()]
+    elif isinstance(obj, ag.Leaderboard):
+        found = [obj.n, obj.summary().table.to_numpy()]
     elif isinstance(obj, ag.Experiment):
         found = [obj.n, obj.difference(obj.arms[1])[1:], obj.lift(obj.arms[1])[1:]]
     elif isinstance(obj, ag.Study):
@@ -173,6 +176,8 @@ def go_on(obj, count):
     elif isinstance(obj, ag.DelayedFeedback):
         arm, ticket = obj.select(ARMS)
         choices = [arm, ticket, obj.report(ticket)]
+    elif isinstance(obj, ag.Leaderboard):
+        obj.update("a", 2, r > 0.5, cluster="p")
     elif isinstance(obj, ag.AnytimeGLM | ag.Experiment):
         obj.update(frame(count, seed=1))
     return choices + answers(obj)

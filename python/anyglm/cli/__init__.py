@@ -17,6 +17,7 @@ COMMANDS: dict[str, str] = {
     "reproduce": "the paper's Figure 1, as a table and a picture",
     "fit": "fit a regression to a table of data, with anytime-valid intervals",
     "experiment": "compare the randomised arms in a table: difference and lift",
+    "rank": "rank the items in a table of votes or matches",
     "replay": "evaluate policies on a log of random decisions",
 }
 

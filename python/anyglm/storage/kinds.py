@@ -12,6 +12,7 @@ from anyglm.families.custom import CustomFamily
 from anyglm.families.table import FAMILIES
 from anyglm.inference.experiments import Experiment
 from anyglm.inference.focused import FocusedInterval
+from anyglm.inference.ranking import Leaderboard
 from anyglm.inference.regression import AnytimeGLM
 from anyglm.policies.optimistic import OFUGLB, OFUGLBe, OFUMix, Optimistic
 from anyglm.policies.per_action import PerAction
@@ -195,6 +196,7 @@ KINDS: dict[str, Kind] = {
     "DelayedFeedback": _by_state(DelayedFeedback)._replace(state_of=DelayedFeedback._state),
     "AnytimeGLM": _by_state(AnytimeGLM),
     "Experiment": _by_state(Experiment),
+    "Leaderboard": _by_state(Leaderboard),
     "FocusedInterval": _by_state(FocusedInterval),
     "Study": _study(),
     "Bandit": _by_arguments(Bandit, "family", "theta", "arms"),
