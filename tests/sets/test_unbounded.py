@@ -94,6 +94,23 @@ def test_no_rows_and_zero_rows_rule_nothing_out(family):
         cs.update(np.zeros((3, 2)), np.ones(3))
 
 
+def test_ends_are_infinite_until_the_rows_bound_an_unknown_sigma():
+    cs = mixture(ag.Gaussian(sigma=None), np.ones((1, 1)), [3.0])
+    assert ends(cs, [1.0]).tolist() == [-INF, INF]
+    cs.update(np.ones((9, 1)), 3 + np.sin(np.arange(9)))
+    assert 1 < cs.lower([1.0]) < 3 < cs.upper([1.0]) < 5
+
+
+def test_a_rare_level_without_events_leaves_the_other_ends_solved():
+    rng = np.random.default_rng(10)
+    chances = 1 / np.arange(1, 41) ** 1.5
+    shops = np.eye(40)[rng.choice(40, size=3000, p=chances / chances.sum())]
+    X, r = np.column_stack([shops, rng.normal(size=3000)]), rng.random(3000) < 0.05
+    cs = mixture(ag.Bernoulli(), sparse.csr_array(X), r)
+    assert (cs.lower(np.eye(41)[:40]) == -INF).tolist() == (r @ shops == 0).tolist()
+    assert cs.mle_on_boundary and cs.maximize(np.eye(41)[40]).gap < 1e-6
+
+
 def test_separated_rows_set_one_end_only():
     X, r = np.array([[-1.0], [-0.5], [0.5], [1.0]]), np.array([0, 0, 20.0, 20.0])
     cs = mixture(ag.Bernoulli(), X, r, np.full(4, 20))

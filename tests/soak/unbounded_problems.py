@@ -167,6 +167,8 @@ def check_unbounded(problem):
             continue
         elif (cs.mle_on_boundary or len(r) < 3 * len(x)) and twin.is_open(cs.family, X, r, x, w):
             faults.append("a finite end where the set has none")
+        elif twin.is_unknown(cs.family) and cs.p_value(x @ problem.change, bound) > 0.0501:
+            faults.append("a finite end where the rows do not bound sigma")
         else:
             tame.level -= spare
             beyond = bound + 1e-13 * (np.abs(x) @ np.abs(witness))

@@ -126,7 +126,9 @@ double UnboundedSet::extent() {
 
 // Null unless the set is known to be bounded, and not far larger than the framed set's ball.
 const UnboundedSet::Snug* UnboundedSet::snug() {
-  if (!(extent() < kMostSnugRadii * radius_)) return nullptr;
+  // A level that an unknown variance leaves infinite is given as one that just covers that ball.
+  const double most_radii = family().known_dispersion() ? kMostSnugRadii : 1;
+  if (!(extent() < most_radii * radius_)) return nullptr;
   const double radius = std::max(2 * extent_, 1 / kMaxMagnitude);
   if (!snug_) {
     snug_ = Snug{Space::ball(frame_->dim(), radius), framed_->fit()};
