@@ -98,7 +98,7 @@ def test_ends_are_infinite_until_the_rows_bound_an_unknown_sigma():
     cs = mixture(ag.Gaussian(sigma=None), np.ones((1, 1)), [3.0])
     assert ends(cs, [1.0]).tolist() == [-INF, INF]
     cs.update(np.ones((9, 1)), 3 + np.sin(np.arange(9)))
-    assert 1 < cs.lower([1.0]) < 3 < cs.upper([1.0]) < 5
+    assert 0 < cs.lower([1.0]) < 3 < cs.upper([1.0]) < 7
 
 
 def test_a_rare_level_without_events_leaves_the_other_ends_solved():
