@@ -87,7 +87,10 @@ std::optional<bool> report(RewardQueue& queue, double reading, const std::string
 
 }  // namespace
 
+void bind_tracking(py::module_& module);
+
 void bind_serving(py::module_& module) {
+  bind_tracking(module);
   module.def("set_python_handler", set_python_handler);
   py::class_<AdaptedPolicy, Policy, std::shared_ptr<AdaptedPolicy>>(module, "AdaptedPolicy")
       .def(py::init<py::object, Index, bool, std::shared_ptr<Policy>>(), py::arg(), py::arg(),

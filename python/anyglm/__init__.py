@@ -22,6 +22,7 @@ from anyglm.policies.sieved import Sieved, SievedMix
 from anyglm.serving.delayed import Decision, DelayedFeedback
 from anyglm.serving.exploring import Exploring
 from anyglm.serving.replay import Replay, replay
+from anyglm.serving.tracking import Tracking
 from anyglm.sets.confidence_set import ConfidenceSet, Maximum
 from anyglm.sets.kernel_set import KernelSet
 from anyglm.sets.parametric import EllipsoidalSet, LikelihoodRatioSet, MixtureSet
@@ -55,6 +56,7 @@ __all__ = [
     "Experiment",
     "ExperimentSummary",
     "Exploring",
+    "Tracking",
     "FailedRunWarning",
     "Family",
     "FocusedInterval",

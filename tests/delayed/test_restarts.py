@@ -90,3 +90,14 @@ def test_a_clock_that_a_reboot_reset_hides_the_gap_so_the_rows_are_not_trusted(s
         feedback.release()
     set_clock(30 + WINDOW)
     assert (feedback.release(), feedback.lost) == (0, 1)
+
+
+def test_minutes_are_no_quick_restart_however_long_the_window(saver):
+    set_clock(0.0)
+    mailing = ag.DelayedFeedback(ag.OFUMix(ag.Bernoulli(), ag.Ball(1, 6.0)), 86_400, clock=clock)
+    mailing.select_many(np.ones((100, 1, 1)))
+    load = saver(mailing)
+    set_clock(300)
+    feedback = load()
+    set_clock(86_400)
+    assert (feedback.release(), feedback.lost) == (0, 100)

@@ -67,6 +67,7 @@ def specimens(count=90):
         "Sieved": ag.Sieved(ag.EllipsoidalSet(gaussian, ball), alpha=0.5, optimism=0.1),
         "SievedMix": ag.SievedMix(bernoulli, ball),
         "Exploring": ag.Exploring(ag.OFUMix(bernoulli, ball), 0.3, seed=4),
+        "Tracking": ag.Tracking(ag.SievedMix(bernoulli, ball)),
         "BestArmSearch": ag.BestArmSearch(ag.MixtureSet(bernoulli, ball), slack=0.5),
         "RunningFit": ag.RunningFit(bernoulli, ag.Unbounded(DIM)),
         "KernelSet": ag.KernelSet(poisson, kernel, ARMS, 4.0),

@@ -125,11 +125,13 @@ bool RewardQueue::report(const Ticket& ticket, double reward) {
   return true;
 }
 
-// A gap that is a share s of the window loses about that share of the reports on the n rows. With
-// s <= 2 / sqrt(n), that is of the size of the chance variation in their number.
+// At a steady rate of decisions, a gap that is a share s of the window can lose about that share of
+// the reports on the n rows. With s <= 2 / sqrt(n), that is of the size of their chance variation.
+// After a burst the reports come far faster than that, so the gap must also be short in seconds.
 void RewardQueue::resume(double saved_at, double loaded_at) {
+  constexpr double kLongestGap = 30;
   const double share = std::min(0.1, 2 / std::sqrt(double(pending())));
-  if (std::abs(loaded_at - saved_at) <= share * settings_.window) return;
+  if (std::abs(loaded_at - saved_at) <= std::min(kLongestGap, share * settings_.window)) return;
   const double time = clock_.after(saved_at, settings_.window).time;
   for (Row& row : rows_) row.is_doubted |= !is_due(row, time);
 }
@@ -152,7 +154,6 @@ void RewardQueue::archive(Archive& archive) {
   archive.field("lost", counts_.lost);
   first_of_call_ = counts_.issued;
   archive_rows(archive);
-  if (pending_choice_) pending_choice_->archive(archive);
 }
 
 // "decisions" has eight numbers for each row, and "features" has its x.

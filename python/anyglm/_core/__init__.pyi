@@ -13,3 +13,4 @@ from anyglm._core.serving import *
 from anyglm._core.sets import *
 from anyglm._core.sieve import *
 from anyglm._core.simulation import *
+from anyglm._core.tracking import *

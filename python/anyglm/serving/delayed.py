@@ -65,8 +65,8 @@ class DelayedFeedback:
     are released in the order of the decisions. The model's response is then the reward earned
     within the window. Safe to share between threads.
 
-    Reports that come between a save and the next load are gone. So unless the load follows at
-    once, the decisions that were waiting at the save are not learned, and count as `lost`.
+    Reports that come between a save and the next load are gone. So unless the load follows within
+    seconds, the decisions that were waiting at the save are not learned, and count as `lost`.
 
     Args:
         policy: any object with `select` and `update`, or a confidence set for use with `issue`.

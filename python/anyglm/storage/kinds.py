@@ -22,6 +22,7 @@ from anyglm.policies.search import BestArmSearch
 from anyglm.policies.sieved import Sieved, SievedMix
 from anyglm.serving.delayed import DelayedFeedback
 from anyglm.serving.exploring import Exploring
+from anyglm.serving.tracking import Tracking
 from anyglm.sets.kernel_set import KernelSet
 from anyglm.sets.parametric import EllipsoidalSet, LikelihoodRatioSet, MixtureSet
 from anyglm.simulation.bandit import Bandit, RandomArms, RandomDirection
@@ -193,6 +194,7 @@ KINDS: dict[str, Kind] = {
     "Greedy": _by_state(baselines.Greedy),
     "Uniform": _by_state(baselines.Uniform),
     "Exploring": _by_state(Exploring),
+    "Tracking": _by_state(Tracking),
     "DelayedFeedback": _by_state(DelayedFeedback)._replace(state_of=DelayedFeedback._state),
     "AnytimeGLM": _by_state(AnytimeGLM),
     "Experiment": _by_state(Experiment),

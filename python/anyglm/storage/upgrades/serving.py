@@ -19,7 +19,7 @@ def _decisions_in_one_table(state: State) -> State:
     columns = [serials, *np.divmod(marks, np.uint64(2**32)), times, state["exposures"]]
     columns += [state["rewards"], state.get("actions", zeros), zeros]
     names = ("time", "offset", "set_back", "issued", "released", "late_reports", "lost")
-    learned = {name: state.get(name, 0.0) for name in names} | state.get("count_pending", {})
+    learned = {name: state.get(name, 0.0) for name in names}
     learned |= {"decisions": np.column_stack(columns), "features": state["features"]}
     return state | {
         "count_pending": "count_pending" in state,
