@@ -3,6 +3,7 @@
 
 #include "anyglm/betting/experiment.hpp"
 #include "anyglm/betting/policy_value.hpp"
+#include "anyglm/signs/model_signs.hpp"
 #include "bindings/bindings.hpp"
 
 namespace anyglm::bindings {
@@ -45,31 +46,21 @@ double overdispersion(const Array& residuals, const Array& variances, double kur
   return pearson(columns[0], columns[1], kurtosis, dim).excess();
 }
 
-int rate_sign(const Array& totals, const Array& units, bool counts, double most) {
+int bound_rate_sign(const Array& totals, const Array& units, bool counts, double most) {
   const auto columns = as_columns({&totals, &units});
-  RateWatch watch;
-  for (Index i = 0; i < columns[0].size(); ++i) watch.add(columns[0][i], columns[1][i]);
-  return int(watch.sign({counts, most}));
+  return int(rate_sign(columns[0], columns[1], {counts, most}));
 }
 
-// The signs of repeated rows and of a shifting split, among the groups 0, 1, ... of a model's rows.
-py::tuple group_signs(const Array& codes, const Array& totals, const Array& units,
-                      const Array& scores, const Array& information, bool counts, double most,
-                      double variance) {
+py::tuple bound_group_signs(const Array& codes, const Array& totals, const Array& units,
+                            const Array& scores, const Array& information, bool counts, double most,
+                            double variance) {
   const auto columns = as_columns({&codes, &totals, &units, &scores, &information});
   const ScoredRows rows{columns[1], columns[2], columns[3], columns[4]};
-  std::vector<RowList> groups;
-  for (Index i = 0; i < rows.units.size(); ++i) {
-    const double code = columns[0][i];
-    if (!(code >= 0 && code <= double(kMaxDim))) fail("row ", i, " is in no group");
-    groups.resize(std::max(groups.size(), std::size_t(code) + 1));
-    groups[std::size_t(code)].push_back(i);
-  }
-  RepeatWatch series(Index(groups.size()));
-  for (Index i = 0; i < rows.units.size(); ++i)
-    series.add(Index(columns[0][i]), rows.totals[i], rows.units[i]);
-  return py::make_tuple(int(series.evidence({counts, most}).sign()),
-                        has_split_shift(rows, groups, variance));
+  const GroupSigns signs = [&] {
+    const WithoutGil released;
+    return group_signs(columns[0], rows, {counts, most}, variance);
+  }();
+  return py::make_tuple(int(signs.repeats), signs.split_shift);
 }
 
 void bind_experiment(py::module_& module) {
@@ -98,9 +89,9 @@ void bind_experiment(py::module_& module) {
       .def("signs",
            [](Experiment& self, Index arm) {
              const ExperimentSigns signs = locked(self, [&] { return self.signs(arm); });
-             return py::make_tuple(signs.dispersion, int(signs.overdispersion), int(signs.rates),
-                                   int(signs.repeats), int(signs.split_shift),
-                                   int(signs.split_mismatch));
+             return py::make_tuple(signs.dispersion, int(signs.overdispersion),
+                                   int(signs.unchecked), int(signs.rates), int(signs.repeats),
+                                   int(signs.split_shift), int(signs.split_mismatch));
            })
       .def("tallies",
            [](Experiment& self) {
@@ -115,8 +106,8 @@ void bind_experiment(py::module_& module) {
 void bind_betting(py::module_& module) {
   module.def("policy_value", bound_policy_value);
   module.def("overdispersion", overdispersion);
-  module.def("rate_sign", rate_sign);
-  module.def("group_signs", group_signs);
+  module.def("rate_sign", bound_rate_sign);
+  module.def("group_signs", bound_group_signs);
   bind_experiment(module);
 }
 

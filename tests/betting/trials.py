@@ -103,13 +103,9 @@ def unlike_units(rng, size, coins=False, blocks=2000):
     if not coins:
         treated = rng.permuted(np.tile(np.arange(size) < size // 2, (blocks, 1)), axis=1)
     rows = {"v": ARMS[1 * treated.ravel()], "y": np.tile(np.linspace(0, 1, size), blocks)}
-    test = experiment().update(rows | {"t": np.arange(blocks).repeat(size)}, block="t")
-    yield worst_look(test)
-
-
-def worst_look(test):
-    path = test.path("B")
-    return test.difference("B")._replace(significant=(path["lower"] * path["upper"] > 0).any())
+    test = experiment(bounds=(-1e-9, 1))  # a negative bound spares the work of the lifts
+    path = test.update(rows | {"t": np.arange(blocks).repeat(size)}, block="t").path("B")
+    yield test.difference("B")._replace(significant=(path["lower"] * path["upper"] > 0).any())
 
 
 def daily_counts(rng, mean, dispersion, method):
@@ -125,6 +121,12 @@ def lost_users(rng, daily, share, rate, loss):
 
     split = {"split": {"A": 1 - share, "B": share}}
     return looks((day() for _ in range(14)), options=split, trials="n")
+
+
+def growing_file(rng, daily, rate):
+    """The whole file is read anew each day, as one block."""
+    days = [totals(rng, daily, 0.5, rate) for _ in range(14)]
+    return (next(looks([joined(days[:k])], trials="n")) for k in range(1, 15))
 
 
 def sorted_log(rng, rows, rate):
@@ -249,6 +251,7 @@ MISLEADING = {
     "one arm loses users": _cases(
         lost_users, "daily share rate loss", (4500, 0.5, 0.1, 0.15), (20_000, 0.1, 0.4, 0.04)
     ),
+    "a growing file as one block": _cases(growing_file, "daily rate", (4000, 0.05)),
     "a log sorted by reward": _cases(sorted_log, "rows rate", (3000, 0.3), (50_000, 0.05)),
     "rows sorted by arm and response": _cases(
         sorted_rows, "rows rate", (2000, 0.3), (3000, 0.005), (100, 0.3)

@@ -1,4 +1,4 @@
-"""A/A tests read 14 times. bench/statistics/false_alarms.py runs a thousand of each."""
+"""A/A tests read 14 times."""
 
 import anyglm as ag
 import numpy as np

@@ -89,14 +89,15 @@ void ExperimentWatch::see_cell(const ExperimentRows& rows, const std::vector<Row
 // Large blocks are left out, because an effect that changes over time would show in them too.
 void ExperimentWatch::see_bet(Index arm, const ArmSample& control, const ArmSample& treated,
                               bool waited) {
-  constexpr double kMostUnitsOfFewUsers = 2000;
+  constexpr double kMostUnitsOfFewUsers = 2000, kMostUnitsOfUser = 200;
   const double a = control.sums.units, b = treated.sums.units;
-  if (control.sums.rows + treated.sums.rows == a + b) return;
-  if (a + b > kMostUnitsOfFewUsers && !waited) return;
-  treatments_[arm - 1].waited += waited;
-  treatments_[arm - 1].small_bets.add(
-      treated.plain.total() / b - control.plain.total() / a, a * b / (a + b),
-      largest_variance(control.plain.total() + treated.plain.total(), a + b));
+  const double rows = control.sums.rows + treated.sums.rows;
+  Treatment& own = treatments_[arm - 1];
+  ++own.bets, own.large += a + b > kMostUnitsOfUser * rows;
+  if (rows == a + b || (a + b > kMostUnitsOfFewUsers && !waited)) return;
+  own.waited += waited;
+  own.small_bets.add(treated.plain.total() / b - control.plain.total() / a, a * b / (a + b),
+                     largest_variance(control.plain.total() + treated.plain.total(), a + b));
 }
 
 ExperimentSigns ExperimentWatch::signs(Index arm, double variance, double score) const {
@@ -107,16 +108,17 @@ ExperimentSigns ExperimentWatch::signs(Index arm, double variance, double score)
   const double clear = std::max(within.excess(), own.small_bets.dispersion().excess());
   // A few users cannot show their habits beyond chance. A hint of them counts against a finding
   // that would not survive it.
-  constexpr double kHint = 1, kSurvivingScore = 3.5;
+  constexpr double kHint = 1, kCheckingBets = 6, kSurvivingScore = 3.5;
   const double hinted = users.excess(kHint);
   const bool faint = square(score) < square(kSurvivingScore) * hinted;
 
   // A bias counts from half a standard error on. Up to 1.3, it must also be beyond chance.
   const double least_bias = std::clamp(9 * own.shift.variance, 0.25 * variance, 1.7 * variance);
   const double most = scale_.low() + scale_.range();
-  const Sign unclear = faint ? Sign::kFaint : Sign::kNone;
+  const auto faint_if = [](bool seen) { return seen ? Sign::kFaint : Sign::kNone; };
   return {clear > 0 ? clear : hinted,
-          clear > 0 ? Sign::kClear : unclear,
+          clear > 0 ? Sign::kClear : faint_if(faint),
+          faint_if(own.waited > 0 && own.large == 0 && own.bets < kCheckingBets),
           shared_.rates.sign({most == 1, most}),
           std::max(shared_.within_blocks.sign(), across_blocks_.evidence(kOnUnitScale).sign()),
           square(own.shift.bias) > least_bias ? Sign::kClear : Sign::kNone,

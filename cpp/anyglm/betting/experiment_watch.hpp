@@ -13,7 +13,7 @@ namespace anyglm {
 
 struct ExperimentSigns {
   double dispersion;  // over the most that independent units can have
-  Sign overdispersion, rates, repeats, split_shift, split_mismatch;
+  Sign overdispersion, unchecked, rates, repeats, split_shift, split_mismatch;
 };
 
 // One arm's part of a block.
@@ -47,7 +47,9 @@ class ExperimentWatch {
   struct Treatment {
     SplitShift shift;    // on the unit scale
     Scatter small_bets;  // the differences in blocks that may each be a few users
-    double waited = 0;   // how many of those had to wait for an arm, as single users do
+    // Counts of bets: all, those that waited for an arm as single users do, and those whose rows
+    // are too large for users.
+    double bets = 0, waited = 0, large = 0;
   };
 
   void see_totals(const ExperimentRows& rows, const std::vector<ArmRows>& parts);

@@ -317,21 +317,21 @@ class Experiment:
         effects, standing = [], []
         for arm in arms:
             estimate, lower, upper, p_value = self._latest(arm)[self._columns_of(effect)].tolist()
-            ratio, varied, rates, repeats, shift, mismatch = self._native.signs(self._position(arm))
-            limit = "independent units can"
-            doubts = doubt("rate", rates) + doubt("running totals", repeats)
-            doubts += doubt("changing split", shift, remedy=_NAME_BLOCKS)
-            if not doubts:  # each of those also makes rows vary too much
-                doubts += doubt(
-                    "overdispersion", varied, ratio=ratio, limit=limit, remedy=_ONE_RESPONSE
-                )
-            if mismatch:
-                counts = [f"{units:,.0f}" for units in self._native.tallies()[:12, 0]]
-                doubts += doubt("split mismatch", mismatch, counts=" against ".join(counts))
-            doubts = self._judge.weigh(doubts, lower > 0 or upper < 0)
+            doubts = self._judge.weigh(self._doubts(arm), lower > 0 or upper < 0)
             effects.append(judged_effect(estimate, lower, upper, p_value, doubts))
             standing += doubts
         return effects, standing
+
+    def _doubts(self, arm: Level) -> list[Doubt]:
+        ratio, varied, few, rates, repeats, shift, uneven = self._native.signs(self._position(arm))
+        found = doubt("rate", rates) + doubt("running totals", repeats)
+        found += doubt("changing split", shift, remedy=_NAME_BLOCKS)
+        if all(each.faint for each in found):  # those also make rows vary too much
+            limit = "independent units can"
+            found += doubt("overdispersion", varied, ratio=ratio, limit=limit, remedy=_ONE_RESPONSE)
+        found += doubt("unchecked variance", few, assumption="the independence of a row's trials")
+        counts = " against ".join(f"{units:,.0f}" for units in self._native.tallies()[:12, 0])
+        return found + doubt("split mismatch", uneven, counts=counts)
 
     def _notes(self, effects: list[Effect], doubts: list[Doubt]) -> tuple[str, ...]:
         control, pairs = self.control, list(zip(self._arms[1:], effects, strict=True))

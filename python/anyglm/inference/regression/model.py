@@ -234,7 +234,9 @@ class AnytimeGLM:
             analysis = self._current()
             p_value = analysis.p_values(vector[None], method, value, alternative).item()
             intervals, doubts = self._ask(vector[None], method, value)
-            slopes = [name for name, position in analysis.numbered.items() if vector[position]]
+            features, numbered = analysis.fitted.rows.features, analysis.numbered.items()
+            # Labels are seldom negative, but the columns of a paired comparison are.
+            slopes = [name for name, j in numbered if vector[j] and features[:, j].min() >= 0]
         found = {name: array.item() for name, array in intervals.columns().items()}
         doubts = [each for each in doubts if touches(each, vector, found["approximate"])]
         if math.isnan(found["standard_error"]):  # NaN would make equal results unequal
