@@ -14,7 +14,7 @@ from anyglm.inference.doubts import Doubt, doubt
 from anyglm.inference.regression import wording
 
 _CHECKING_FREEDOM = 30  # with fewer, twice the family's variance would go unnoticed
-_ADD_PERIODS = "Give the model a term for the day, or use an Experiment with block=."
+_ADD_PERIODS = "Give the model a term for the day, or for whatever else orders the rows."
 
 # Each row's group 0, 1, ..., and the coefficients that compare the groups.
 Grouping = tuple[FloatArray, Sequence[int]]

@@ -35,7 +35,7 @@ def find_doubts(fitted: Fitted, design: Design, numbered: Mapping[str, int]) -> 
     if independent and all(each.kind != "overdispersion" for each in found):
         ratio = _unequal_variances(fitted)
         found += doubt("unequal variances", ratio > 0, "exact", ratio=ratio)
-        found += doubt("intercept", _leans(fitted), "exact")
+        found += doubt("intercept", "Intercept" not in design.names and _leans(fitted), "exact")
     least = math.sqrt(_LEAST_Z_SCORE**2 + 2 * math.log(len(numbered) or 1))
     if bent := [name for name, at in numbered.items() if _bend(fitted, at) > least]:
         columns = (

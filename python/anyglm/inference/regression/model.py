@@ -68,7 +68,7 @@ class AnytimeGLM:
         >>> model.update(today, trials="views").terms
         ['Intercept', 'arm[T.B]']
         >>> model.conf_int().loc["arm[T.B]"].round(2).to_dict()
-        {'estimate': 0.42, 'lower': 0.04, 'upper': 0.81}
+        {'estimate': 0.42, 'lower': 0.05, 'upper': 0.8}
     """
 
     def __init__(
