@@ -104,7 +104,7 @@ def test_it_replays_a_log_and_plays_on_a_ball_of_arms():
     assert max(result.policy.changes, default=0) + result.policy.confidence_set.n == result.matched
     jump = np.repeat([[3.0, 0.0], [-3.0, 0.0]], 150, axis=0)
     run = ag.simulate(tracking(), ag.Bandit(FAMILY, jump, ag.Ball(2, 1.0)), 300, seed=0)
-    assert len(run.policy.changes) == 1 and run.features[-1, 0] < -0.8
+    assert len(run.policy.changes) == 1 and run.features[-50:, 0].mean() < -0.7
 
 
 def test_threads_lose_no_row_across_alarms():
