@@ -105,10 +105,11 @@ void convert_rows(const Rows& rows, float* tiles) {
   }
 }
 
-// `totals` holds the gradient, then the loss, the magnitude and the activity.
+// `totals` holds the gradient, then the loss, the magnitude and the activity. With `fetch_next`,
+// the next tile is on its way to the cache while this one is summed.
 template <class Formula>
 ANYGLM_INLINE void add_rough_tile(const Floats* tile, int dim, float shift, const float* theta,
-                                  Floats* totals) {
+                                  Floats* totals, bool fetch_next) {
   Floats z[kRoughPacks], first[kRoughPacks];
   for (Floats& entry : z) entry = shift - Floats{};
   for (int j = 0; j < dim; ++j) {
@@ -125,6 +126,10 @@ ANYGLM_INLINE void add_rough_tile(const Floats* tile, int dim, float shift, cons
   }
   for (int j = 0; j < dim; ++j) {
     const Floats* x = tile + j * kRoughPacks;
+    if (fetch_next) {
+      for (int p = 0; p < kRoughPacks; p += 8 / kLanes)
+        __builtin_prefetch(x + (dim + 3) * kRoughPacks + p);
+    }
     Floats even = first[0] * x[0], odd = first[1] * x[1];
     for (int p = 2; p < kRoughPacks; p += 2)
       even += first[p] * x[p], odd += first[p + 1] * x[p + 1];
@@ -144,8 +149,10 @@ void rough_loss(const RoughTiles& rows, const Point* points, int count, float* s
   }
   const Floats* tile = reinterpret_cast<const Floats*>(rows.tiles);
   for (int done = 0; done < rows.count; done += kRoughRows, tile += width * kRoughPacks) {
-    for (int k = 0; k < count; ++k)
-      add_rough_tile<Formula>(tile, dim, rows.shift, thetas + k * dim, totals + k * width);
+    for (int k = 0; k < count; ++k) {
+      add_rough_tile<Formula>(tile, dim, rows.shift, thetas + k * dim, totals + k * width,
+                              k + 1 == count && done + kRoughRows < rows.count);
+    }
   }
   for (int k = 0; k < count; ++k) {
     const Floats* total = totals + k * width;

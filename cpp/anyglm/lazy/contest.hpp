@@ -47,17 +47,16 @@ class Contest {
   void enter_many(const std::vector<Index>& screened) {
     Contender favourite = ladder_.start(ladder_.likely_winner());
     while (!favourite.read && open(favourite)) ladder_.refine(favourite, -kInfinity);
-    const std::vector<double>& bounds = ladder_.first_bounds(screened, bar(favourite));
-    const double tie = *std::max_element(bounds.begin(), bounds.end()) - tied_margin(tolerance_);
-    const bool tied = std::size_t(std::count_if(bounds.begin(), bounds.end(), [&](double bound) {
-                        return bound >= tie;
-                      })) > tuning::contest::kSmallCrowd;
-    double earlier = -kInfinity;
-    for (std::size_t k = 0; k < screened.size(); ++k) {
-      const bool is_favourite = screened[k] == favourite.arm;
-      if (!is_favourite && bounds[k] < bar(favourite)) continue;
-      Contender& c = contenders_.emplace_back(is_favourite ? favourite
-                                                           : ladder_.start(screened[k], bounds[k]));
+    const std::vector<Entrant>& entrants = ladder_.entrants(screened, bar(favourite));
+    if (entrants.empty()) return contenders_.push_back(favourite);
+    double tie = -kInfinity, earlier = -kInfinity;
+    for (const Entrant& each : entrants) tie = std::max(tie, each.upper - tied_margin(tolerance_));
+    const auto ties = [&](const Entrant& each) { return each.upper >= tie; };
+    const bool tied = std::size_t(std::count_if(entrants.begin(), entrants.end(), ties)) >
+                      tuning::contest::kSmallCrowd;
+    for (const auto& [arm, upper] : entrants) {
+      Contender& c =
+          contenders_.emplace_back(arm == favourite.arm ? favourite : ladder_.start(arm, upper));
       while (tied && earlier < tie && c.value.lower < tie && c.value.upper >= tie && open(c))
         ladder_.refine(c, bar(favourite));
       if (c.value.lower >= tie && earlier < bar(c)) return;

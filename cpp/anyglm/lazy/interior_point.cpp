@@ -118,7 +118,8 @@ void Iterate::step(double level) {
   weights_ = residual_ * (b_ - a_);
   accumulate(weights_, tilt_, &residual_);
   tilt_ += slope_;
-  hessian_.noalias() += (tau_ / lam_ / ball_room_ * theta_).lazyProduct(theta_.transpose());
+  const double ball_stiffness = tau_ / lam_ / ball_room_;
+  for (Index j = 0; j < theta_.size(); ++j) hessian_.col(j) += ball_stiffness * theta_[j] * theta_;
   system_.reset(hessian_);
   system_.shift(tau_ / lam_);
   system_.solve(tilt_, tilt_image_);

@@ -16,6 +16,11 @@ namespace anyglm {
 // The source that a contender would use next.
 enum class Stage { kOuterInSpace, kCubic, kPass, kPool, kNewton, kExhausted };
 
+struct Entrant {
+  Index arm;
+  double upper;
+};
+
 struct Contender {
   Index arm;
   Bracket value;
@@ -64,23 +69,27 @@ class Ladder {
   }
   void note_choice(Index arm) { last_choice_ = arm; }
 
-  // Upper bounds that cost less than to start these arms. Each may stop early below `enough`.
-  const std::vector<double>& first_bounds(const std::vector<Index>& arms, double enough) {
-    bounds_.clear();
+  // The arms that may reach `enough`, by upper bounds that cost less than to start them.
+  const std::vector<Entrant>& entrants(const std::vector<Index>& arms, double enough) {
+    entrants_.clear();
+    const double radius = space_.radius() * (1 + 2 * margin::kRotation);
+    const double shortest = square(std::max(0.0, enough - margin::kLostProduct) / radius);
     for (Index arm : arms) {
       const auto x = screen_.rotated(arm);
-      const double length = x.norm();
+      const double squared_length = x.squaredNorm();
+      if (squared_length < shortest) continue;
+      const double length = std::sqrt(squared_length);
       Bracket value;
-      value.cap(space_.radius() * length * (1 + 2 * margin::kRotation) + margin::kLostLength);
-      if (length >= margin::kShortest && value.upper >= enough) {
+      value.cap(radius * (length + margin::kLostLength));
+      if (length >= margin::kShortest) {
         value.cap(known_.outer().usual_support(x, length));
         if (value.upper >= enough && prober_.memory().has(arm))
           value.cap(prober_.remembered_bound(arm, rotated_ = x, set_.level.upper, enough));
       }
       out_->record(arm, value);
-      bounds_.push_back(value.upper);
+      if (value.upper >= enough) entrants_.push_back({arm, value.upper});
     }
-    return bounds_;
+    return entrants_;
   }
 
   Contender start(Index arm, double known_bound = kInfinity) {
@@ -340,7 +349,7 @@ class Ladder {
   Shortlist* out_ = nullptr;
   Sublevel<D> set_;
   std::deque<Probe<D>> slots_;
-  std::vector<double> bounds_;
+  std::vector<Entrant> entrants_;
   std::vector<int> free_slots_;
   int slots_used_ = 0;
   bool slot_is_arm_ = false;

@@ -329,7 +329,8 @@ class CornerSearch {
 }  // namespace
 
 void check_arm_space(const Space& arms, Index dim) {
-  if (!arms.is_ball() && !arms.is_box()) fail("an infinite arm set must be a Ball or a Box");
+  if (!arms.is_bounded() || (!arms.is_ball() && !arms.is_box()))
+    fail("an infinite arm set must be a Ball or a Box");
   if (arms.dim() != dim) fail("arms has dimension ", arms.dim(), ", but ", dim, " is expected");
 }
 
