@@ -44,7 +44,7 @@ def ours(policy: Any, problem: Problem) -> Player:
 
     def choose_action(context: np.ndarray, reward: np.ndarray) -> None:
         k = policy.select(context)
-        policy.update(context, k, reward[k])
+        policy.update(context, reward[k], action=k)
 
     def choose_arm(arms: np.ndarray, reward: np.ndarray) -> None:
         k = policy.select(arms)
