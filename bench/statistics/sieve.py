@@ -61,7 +61,7 @@ def hard_and_rare() -> Problem:
 
 PROBLEMS = {
     "2 arms": independent(BERNOULLI, logit([0.5, 0.4]), 5_000, 600),
-    "10 arms": independent(BERNOULLI, logit([0.5] * 9 + [0.6]), 10_000, 50),
+    "10 arms": independent(BERNOULLI, logit([0.5] * 9 + [0.6]), 10_000, 200),
     "30 arms": independent(BERNOULLI, logit([*np.linspace(0.4, 0.5, 29), 0.6]), 10_000, 20),
     "3 Poisson arms": independent(ag.Poisson(), np.log([1.0, 1.2, 0.8]), 5_000, 200),
     "4 axes": drawn(BERNOULLI, 4, 3.0, np.eye(4), 4_000, 400),

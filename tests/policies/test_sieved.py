@@ -260,3 +260,10 @@ def test_without_a_bound_the_means_pass_the_guard(family):
             means = family.mean(high), family.mean(low)
             assert sieve.margins(*means, 0.7)[choice] >= -1e-5 * max(1, means[0].max())
         policy.update(run.features[t], run.rewards[t])
+
+
+@each("space", [DISC, ag.Unbounded(2)])
+def test_the_best_corner_of_a_box_is_found(space):
+    bandit = ag.Bandit(ag.Gaussian(), ag.RandomDirection(2, 2.0), ag.Box([-1, -1], [1, 1]))
+    study = ag.compare([ag.SievedMix(ag.Gaussian(), space)], bandit, 500, 8, seed=0, n_jobs=1)
+    assert study.regret["SievedMix"][:, -1].mean() < 40
