@@ -1,13 +1,12 @@
-"""scikit-learn's digits as a bandit: reward and time against LinUCB and SquareCB, and what S costs.
+"""scikit-learn's digits as a bandit: reward and time against LinUCB and SquareCB.
 
-python bench/statistics/digits.py [--shuffles N] [--only rivals|scales]
+python bench/statistics/digits.py [--shuffles N]
 
 It needs scikit-learn and vowpalwabbit. The rows are Alpaydin and Kaynak's optical digits (UCI).
 """
 
 import argparse
 import time
-import warnings
 
 import anyglm as ag
 import numpy as np
@@ -72,8 +71,8 @@ class SquareCB:
         self.learner.learn(self.lines)
 
 
-def each(make, data, radius=RADIUS, **options):
-    return ag.PerAction(make(FAMILY, ag.Ball(data.dim, radius), **options), ACTIONS)
+def each(make, data):
+    return ag.PerAction(make(FAMILY, ag.Ball(data.dim, RADIUS)), ACTIONS)
 
 
 def rewards(study, name):
@@ -118,34 +117,12 @@ def rivals_table(shuffles):
         print(f"| {name} |", " | ".join(row), "|")
 
 
-def scales_table(shuffles):
-    """The mean reward of `PerAction(SievedMix)`."""
-    settings = [(radius, False) for radius in (1.5, 5, RADIUS, 50, 150)] + [(150, True)]
-    names = (f"S = {radius:g}{', prior of S = 15' * held}" for radius, held in settings)
-    print("\n| rows |", " | ".join(names), "|\n|---|" + "--:|" * len(settings))
-    for name, data in data_sets().items():
-        policies = {
-            str(place): each(
-                ag.SievedMix, data, radius, prior_scale=RADIUS / data.dim**0.5 if held else None
-            )
-            for place, (radius, held) in enumerate(settings)
-        }
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", ag.GuaranteeWarning)  # too small an S empties the sets
-            study = ag.compare(policies, data, ROUNDS, shuffles, seed=1, points=1)
-        print(f"| {name} |", " | ".join(f"{rewards(study, k).mean():.2f}" for k in policies), "|")
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--shuffles", type=int, default=10)
-    parser.add_argument("--only", choices=["rivals", "scales"])
     args = parser.parse_args()
     with threadpool_limits(1):
-        if args.only != "scales":
-            rivals_table(args.shuffles)
-        if args.only != "rivals":
-            scales_table(args.shuffles)
+        rivals_table(args.shuffles)
 
 
 if __name__ == "__main__":

@@ -203,3 +203,15 @@ def test_a_search_needs_no_bound(per_action):
         action = {"action": arm} if per_action else {}
         search.update(arms[arm], rng.binomial(20, rates[arm]), exposure=20, **action)
     assert search.winner(arms) == 1 and search.stopped_at < 200
+
+
+def test_a_column_that_has_not_varied_yet_is_explored():
+    """The two extreme prices, which come first, have the same square."""
+    rng, prices = np.random.default_rng(0), np.linspace(-1, 1, 6)
+    arms = np.column_stack([np.ones(6), prices, prices**2])
+    search = ag.BestArmSearch(ag.MixtureSet(ag.Bernoulli(), ag.Unbounded(3)), slack=0.05)
+    for _ in range(300):
+        arm = arms[search.select(arms)]
+        rate = search.family.mean(arm @ [-0.5, 0.7, -1.5])
+        search.update(arm, rng.binomial(50, rate), exposure=50)
+    assert search.winner(arms) == 3

@@ -111,6 +111,15 @@ double FitPrior::remove_novelty(Vector& x) const {
   return changed ? kDifferenceVariance * changed / (variety_ + changed) : 0;
 }
 
+void FitPrior::add_novelty(const Vector& changes, double variance, Vector& image) const {
+  const double each = variance / double((changes.array() != 0).count());
+  for (Index j = 0; j < changes.size(); ++j) {
+    if (changes[j] == 0) continue;
+    image[j] += each / changes[j];
+    if (intercept_ >= 0) image[intercept_] -= each / changes[j] * centre_[j] / centre_[intercept_];
+  }
+}
+
 void FitPrior::archive(Archive& archive) {
   archive.field("prior.ridge", ridge_);
   archive.field("prior.centre", centre_);

@@ -45,6 +45,8 @@ class FitPrior {
   // returns the variance that they stand for, which is 0 if there is none.
   bool has_still_columns() const { return has_still_; }
   double remove_novelty(Vector& x) const;
+  // Adds to V x the part that this variance stands for, shared equally among the changes.
+  void add_novelty(const Vector& changes, double variance, Vector& image) const;
 
   void archive(Archive& archive);
 

@@ -33,7 +33,6 @@ const Matrix& RunningFit::covariance() {
   return covariance_;
 }
 
-// The variance that stands for changes in still columns is shared equally among them.
 void RunningFit::multiply(const VectorView& x, Vector& image) {
   image_ = x;
   const double novelty = prior_.has_still_columns() ? prior_.remove_novelty(image_) : 0;
@@ -42,10 +41,7 @@ void RunningFit::multiply(const VectorView& x, Vector& image) {
   } else {
     image = image_.cwiseQuotient(prior_.ridge());
   }
-  if (novelty == 0) return;
-  image_ = x - image_;
-  const double each = novelty / double((image_.array() != 0).count());
-  for (Index j = 0; j < x.size(); ++j) image[j] += image_[j] != 0 ? each / image_[j] : 0;
+  if (novelty > 0) prior_.add_novelty(image_ = x - image_, novelty, image);
 }
 
 double RunningFit::variance(const VectorView& x) {

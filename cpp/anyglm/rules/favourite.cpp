@@ -53,7 +53,10 @@ double Favourite::depth(const Offer::Part& part, double q, double leader_varianc
   double ratio = q / leader_variance;
   if (!(ratio <= kLargestVarianceRatio)) ratio = kLargestVarianceRatio;
   if (arms_->is_shared()) ratio = std::min(ratio, 1 + q * part.fit().curvature());
-  return kDepthPerOptimism * optimism_ * std::log1p(ratio);
+  const double own = kDepthPerOptimism * std::log1p(ratio);
+  if (!part.pending) return optimism_ * own;
+  // Pending decisions are spread by narrowing this bonus, so it must be wide enough to matter.
+  return optimism_ * std::max(own, std::log(double(part.known->set().rows_seen()) + 3));
 }
 
 // Where events are rare, the loss rises faster than a parabola above the fit: an arm with no click
