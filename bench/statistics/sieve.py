@@ -61,19 +61,19 @@ def hard_and_rare() -> Problem:
 
 PROBLEMS = {
     "2 arms": independent(BERNOULLI, logit([0.5, 0.4]), 5_000, 600),
-    "10 arms": independent(BERNOULLI, logit([0.5] * 9 + [0.6]), 10_000, 200),
-    "30 arms": independent(BERNOULLI, logit([*np.linspace(0.4, 0.5, 29), 0.6]), 10_000, 20),
+    "10 arms": independent(BERNOULLI, logit([0.5] * 9 + [0.6]), 10_000, 100),
+    "30 arms": independent(BERNOULLI, logit([*np.linspace(0.4, 0.5, 29), 0.6]), 10_000, 10),
     "3 Poisson arms": independent(ag.Poisson(), np.log([1.0, 1.2, 0.8]), 5_000, 200),
     "4 axes": drawn(BERNOULLI, 4, 3.0, np.eye(4), 4_000, 400),
     "20 fixed": drawn(BERNOULLI, 5, 4.0, unit_arms(20, 5), 4_000, 100),
     "rare": rare_clicks(),
     "hard": hard(),
     "hard, rare": hard_and_rare(),
-    **{f"S={S}": drawn(BERNOULLI, 2, S, FRESH, 10_000, 100) for S in (4, 6, 8, 10)},
+    **{f"S={S}": drawn(BERNOULLI, 2, S, FRESH, 10_000, 50) for S in (4, 6, 8, 10)},
     "d=10": drawn(BERNOULLI, 10, 6.0, ag.RandomArms(20), 4_000, 30),
-    "d=20": drawn(BERNOULLI, 20, 6.0, ag.RandomArms(20), 4_000, 30),
-    "Poisson": drawn(ag.Poisson(), 2, 3.0, FRESH, 10_000, 100),
-    "Gaussian": drawn(ag.Gaussian(), 2, 4.0, FRESH, 10_000, 100),
+    "d=20": drawn(BERNOULLI, 20, 6.0, ag.RandomArms(20), 4_000, 15),
+    "Poisson": drawn(ag.Poisson(), 2, 3.0, FRESH, 10_000, 50),
+    "Gaussian": drawn(ag.Gaussian(), 2, 4.0, FRESH, 10_000, 50),
 }
 TIMED = {
     **{

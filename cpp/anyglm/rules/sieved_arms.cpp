@@ -91,7 +91,8 @@ Vector Sieved::select_from(Offer& offer, const Space& arms) {
   const double own = known.score(view(arm)), low = low_by(known.optimum(view(away)).theta);
   if (guard_.passes(own, reach, low)) return arm;
   const BestArm highest = Optimism::best_arm(offer, arms);
-  return guard_.passes(own, highest.score + highest.gap, low) ? arm : highest.arm;
+  const bool is_kept = guard_.passes(own, highest.score + highest.gap, low);
+  return is_kept || own >= highest.score ? arm : highest.arm;
 }
 
 }  // namespace anyglm
