@@ -145,7 +145,8 @@ def print_added_action(runs: int) -> None:
             action = policy.select(context)
             policy.update(context, luck < rates[action], action=action)
         shares.append(policy.policies[3].confidence_set.n)
-    print(f"Of 3,000 rounds, the added action got at least {min(shares):,} in each of {runs} runs")
+    enough = sum(share >= 2000 for share in shares)
+    print(f"The added action got 2,000 of the next 3,000 rounds in {enough} runs of {runs}")
 
 
 def main() -> None:

@@ -68,3 +68,21 @@ def test_bad_input_changes_nothing():
     assert pickle.dumps(fit) == before
     with pytest.raises(TypeError, match="family"):
         ag.RunningFit(None, ag.Ball(2, 3.0))
+
+
+@each("family", FAMILIES)
+@each("make", [ag.Sieved, ag.BestArmSearch])
+def test_refits_within_batches_leave_the_set_alone(family, make):
+    """The rows repeat, so the set merges them in place while the fit works on its copy."""
+    rng, space = np.random.default_rng(0), ag.Ball(3, 3.0)
+    alone, policy = ag.MixtureSet(family, space), make(ag.MixtureSet(family, space))
+    single, batched = ag.RunningFit(family, space), ag.RunningFit(family, space)
+    X = rows(family, rng, 7, 3)[0]
+    for _ in range(100):
+        r = rng.integers(2, size=7)
+        for learner in (alone, policy, batched):
+            learner.update(X, r)
+        for x, response in zip(X, r, strict=True):
+            single.update(x, response)
+        assert policy.confidence_set.loss(X[0]) == alone.loss(X[0])
+    assert batched.theta.tolist() == single.theta.tolist()
