@@ -82,6 +82,9 @@ def is_open(family, X, r, x, w=1.0):
     w = np.broadcast_to(w, np.shape(r))
     may_fall = (r == 0) & (kind(family) in ("Bernoulli", "Poisson", "NegativeBinomial"))
     may_rise = (r == w) & (kind(family) == "Bernoulli")
+    if len(X) and not (may_fall | may_rise).any():
+        outside = x - X.T @ np.linalg.lstsq(X.T, x, rcond=1e-12)[0]
+        return np.linalg.norm(outside) > 1e-7 * np.linalg.norm(x)
     walls = np.vstack([X[~may_rise], -X[~may_fall], np.zeros((1, len(x)))])
     best = linprog(-x, A_ub=walls, b_ub=np.zeros(len(walls)), bounds=(-1, 1))
     return -best.fun > 1e-7 * np.linalg.norm(x)

@@ -30,7 +30,7 @@ def test_no_certificate_of_a_hostile_problem_is_wrong():
 
 def test_no_end_of_a_hostile_problem_without_a_bound_is_wrong():
     gaps = []
-    for seed in range(150):
+    for seed in [*range(150), 32_000_114, 32_002_176]:  # two ends that the ball holds back gently
         faults, results, _ = check_unbounded(make_unbounded_problem(seed))
         assert not faults, make_unbounded_problem(seed)
         gaps += [best.gap for best in results]

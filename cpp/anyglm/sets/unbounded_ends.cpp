@@ -20,6 +20,30 @@ constexpr double kNullRetreat = 4, kMostSnugRadii = 100;
 constexpr double kAimedTilts = 16;
 constexpr double kDearSolve = 1e6;  // rows times d^2, past which it is not repeated more finely
 
+constexpr double kBallGrowth = 8;
+constexpr int kMostLargerBalls = 3;
+
+// Where the rows separate, no solve can close the gap that the ball's tilt leaves. So the first one
+// aims no closer, as a share of the distance to the end: its direction is too short for an absolute
+// tolerance to apply.
+Maximum maximize_on_slack_ball(const Likelihood& rows, const Space& ball, const Fit& fit,
+                               Level level, const VectorView& u, double tolerance) {
+  const double depth = level.given(fit.least_loss).upper - fit.least_loss.lower;
+  const double share = kAimedTilts * tilt_over(rows, ball, fit.point) / depth;
+  const double loose = std::min(share / tuning::support::kAimedShare, 1.0);
+  if (loose > tolerance && u.norm() > margin::kShortest) {
+    const double scale = std::exp2(std::logb(4 * ball.radius() * u.norm()));
+    const Vector shortened = u / scale;
+    Maximum best = maximize_over_sublevel(rows, ball, fit, level, view(shortened), loose);
+    best.value = {scale * best.value.lower, scale * best.value.upper};
+    const double gap = best.value.width(), distance = best.value.upper - u.dot(fit.point.theta);
+    best.converged = gap <= tolerance * std::max(1.0, std::abs(best.value.lower));
+    const bool is_dear = double(rows.rows_stored()) * square(double(u.size())) > kDearSolve;
+    if (best.converged || (is_dear && gap <= loose * distance)) return best;
+  }
+  return maximize_over_sublevel(rows, ball, fit, level, u, tolerance);
+}
+
 // Brackets from the framed set. They bound its ends in the ball, which are at most the true ones,
 // so their upper ends count only if the ball is known to set none.
 class FramedScores final : public LazyScores {
@@ -186,27 +210,30 @@ Maximum UnboundedSet::maximize_in_frame(const VectorView& x, Level level, const 
   return best;
 }
 
-// Where the rows separate, no solve can close the gap that the ball's tilt leaves. So the first one
-// aims no closer, as a share of the distance to the end: its direction is too short for an absolute
-// tolerance to apply.
+// A witness far out may be held back by the ball, too gently for the solver to notice. So the solve
+// is repeated on larger balls, and the end is finite only if it comes to rest.
 Maximum UnboundedSet::maximize_in_ball(const VectorView& u, Level level) {
-  const Fit& inner = framed_->fit();
   const Likelihood& rows = framed_->likelihood();
-  const double depth = level.given(inner.least_loss).upper - inner.least_loss.lower;
-  const double share = kAimedTilts * tilt_over(rows, framed_->space(), inner.point) / depth;
-  const double loose = std::min(share / tuning::support::kAimedShare, 1.0);
-  if (loose > tolerance() && u.norm() > margin::kShortest) {
-    const double scale = std::exp2(std::logb(4 * radius_ * u.norm()));
-    const Vector shortened = u / scale;
-    Maximum best =
-        maximize_over_sublevel(rows, framed_->space(), inner, level, view(shortened), loose);
-    best.value = {scale * best.value.lower, scale * best.value.upper};
-    const double gap = best.value.width(), distance = best.value.upper - u.dot(inner.point.theta);
-    best.converged = gap <= tolerance() * std::max(1.0, std::abs(best.value.lower));
-    const bool is_dear = double(rows.rows_stored()) * square(double(u.size())) > kDearSolve;
-    if (best.converged || (is_dear && gap <= loose * distance)) return best;
+  Maximum best =
+      maximize_on_slack_ball(rows, framed_->space(), framed_->fit(), level, u, tolerance());
+  double radius = radius_;
+  for (int tries = 0; !best.on_boundary && best.theta.norm() > radius / 2; ++tries) {
+    radius *= kBallGrowth;
+    if (tries == kMostLargerBalls || radius > kMaxMagnitude) {
+      best.on_boundary = true;
+      break;
+    }
+    Fit fit = framed_->fit();
+    fit.aligned = nullptr;  // it belongs to the smaller ball
+    Maximum wider =
+        maximize_on_slack_ball(rows, Space::ball(u.size(), radius), fit, level, u, tolerance());
+    if (wider.value.lower <= best.value.upper) {
+      if (wider.converged) best.value.upper = std::max(best.value.upper, wider.value.upper);
+      break;
+    }
+    best = std::move(wider);
   }
-  return framed_->maximize_at(u, level);
+  return best;
 }
 
 void UnboundedSet::upper_ends(const RowsView& xs, double* out) {
