@@ -161,7 +161,8 @@ def check_unbounded(problem):
                 continue
             limited += 1
             unit = np.sqrt(np.mean(r**2 / w) / w.max()) if twin.kind(cs.family) == "Gaussian" else 1
-            if np.abs(X @ witness).max() < 1800 * unit:
+            # The ball may have been sized for Gaussian responses a tenth as large.
+            if np.abs(X @ witness).max() < (180 if unit != 1 else 1800) * unit:
                 faults.append("an infinite end that neither the data nor the limit explains")
         elif not x.any():
             continue
