@@ -4,6 +4,7 @@ python bench/statistics/kernels.py [--only coverage|ends|regret|rival] [--runs N
 """
 
 import argparse
+import itertools
 import sys
 import warnings
 from pathlib import Path
@@ -12,7 +13,7 @@ import anyglm as ag
 import numpy as np
 from anyglm.baselines import LGPUCB, Thompson
 from scipy.special import expit
-from sklearn.gaussian_process.kernels import RBF, DotProduct, Matern
+from sklearn.gaussian_process.kernels import RBF, Matern
 
 sys.path.append(str(Path(__file__).parents[2] / "tests"))
 from reference.kernels import cone_ends, grid, random_function  # noqa: E402
@@ -75,19 +76,29 @@ def coverage(runs, horizon=150):
             row(name, dim, len(points), f"{misses} of {runs}", *shares)
 
 
-def rival_coverage(runs, horizon=300):
-    """The runs in which LGPUCB's band misses a mean, at small ridges, with a linear kernel."""
-    table("S", "ridge", "the theorem's beta", "beta = 1")
-    for bound, ridge in [(1, 1e-6), (1, 1e-3), (1, 0.1), (6, 1e-6), (6, 1e-3), (6, 0.1)]:
-        misses = np.zeros(2, int)
-        for seed in range(runs):
+def rival_coverage(runs, rounds=100):
+    """LGPUCB's band with a linear kernel, watched at ten arms while the trials grow to a billion.
+
+    That many are needed before the theorem's band says anything at S = 6.
+    """
+    table("S", "ridge", "runs that miss", "final width", "runs that miss with beta = 1")
+    for bound, ridge in itertools.product([1, 6], [1e-6, 1e-3, 0.1]):
+        misses, widths = {None: 0, 1.0: 0}, []
+        for seed, beta in itertools.product(range(runs), misses):
             rng = np.random.default_rng(seed)
             arms = in_ball(rng, 10, 2)
-            world = Fixed(CLICKS, arms, arms @ (bound * in_ball(rng, 1, 2)[0]))
-            for i, beta in enumerate([None, 1.0]):
-                rival = LGPUCB(CLICKS, DotProduct(0), arms, bound, ridge=ridge, beta=beta)
-                misses[i] += not ag.simulate(rival, world, horizon, seed).covered
-        row(bound, ridge, *(f"{count} of {runs}" for count in misses))
+            means = expit(arms @ (bound * in_ball(rng, 1, 2)[0]))
+            rival = LGPUCB(CLICKS, lambda A, B: A @ B.T, arms, bound, ridge=ridge, beta=beta)
+            for trials in np.geomspace(1, 2e8, rounds).astype(int):
+                arm = rival.select(arms)
+                rival.update(arms[arm], rng.binomial(trials, means[arm]), exposure=trials)
+                lower, upper = rival.band(arms)
+                if (means < lower).any() or (upper < means).any():
+                    misses[beta] += 1
+                    break
+            if beta is None:
+                widths.append(np.median(upper - lower))
+        row(bound, ridge, misses[None], f"{np.median(widths):.2g}", misses[1.0])
 
 
 def ends(count=200, sigma=0.5):
