@@ -1,4 +1,4 @@
-"""Regret on the unit ball of arms, and the cost of a round. See docs/benchmarks.md.
+"""Regret on the unit ball of arms, and the cost of a round. See docs/benchmarks/rivals.md.
 
 python bench/statistics/infinite_arms.py [--quick] [--plot docs/images/unit-ball-regret.png]
 """
@@ -12,6 +12,12 @@ from matplotlib.figure import Figure
 
 FAMILIES = [ag.Bernoulli(), ag.Gaussian(), ag.Poisson()]
 POLICIES = [ag.OFUGLB, ag.OFUMix]
+OTHERS = [
+    ag.SievedMix,
+    ag.baselines.Thompson,
+    ag.baselines.Greedy,
+    ag.baselines.OFUL,
+]
 NORM, RADIUS = 2.0, 3.0  # of theta, and of the parameter space
 
 
@@ -57,6 +63,20 @@ def radius_growth(run, start):
     return np.sqrt(final.squared_radius / early.squared_radius)
 
 
+def others(horizon, repeats):
+    print("\nRegret, its exponent, and microseconds a round on the same runs\n")
+    print("| policy |", " | ".join(type(family).__name__ for family in FAMILIES), "|")
+    for kind in OTHERS:
+        cells = []
+        for family in FAMILIES:
+            runs = [play(kind, family, ag.Ball(2, 1.0), horizon, i) for i in range(repeats)]
+            regret = np.mean([run.regret for run in runs], axis=0)
+            exponent = np.log10(regret[-1] / regret[horizon // 10 - 1])
+            cost = 1e6 * np.mean([run.seconds for run in runs]) / horizon
+            cells.append(f"{regret[-1]:,.0f} ({exponent:.2f}), {cost:.0f}")
+        print(f"| {kind.__name__} |", " | ".join(cells), "|", flush=True)
+
+
 def costs(horizon):
     print(f"\nOFUMix, Bernoulli, T = {horizon:,}\n")
     print("| arms | d | ms a round | final score | final gap |")
@@ -76,12 +96,14 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--quick", action="store_true", help="shorter and fewer runs")
     parser.add_argument("--plot", metavar="FILE", help="where to save the regret curves")
-    parser.add_argument("--only", choices=["regret", "costs"])
+    parser.add_argument("--only", choices=["regret", "others", "costs"])
     arguments = parser.parse_args()
     horizon, repeats = (1000, 2) if arguments.quick else (10_000, 6)
-    if arguments.only != "costs":
+    if arguments.only in (None, "regret"):
         figure = growth(horizon, repeats)
         if arguments.plot:
             figure.savefig(arguments.plot, dpi=110)
-    if arguments.only != "regret":
+    if arguments.only in (None, "others"):
+        others(horizon, repeats)
+    if arguments.only in (None, "costs"):
         costs(horizon)

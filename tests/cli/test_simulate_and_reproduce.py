@@ -119,7 +119,7 @@ def test_reproduce_agrees_with_an_independent_implementation(capsys):
 def test_reproduce_writes_a_table_and_a_picture_for_each_benchmark(capsys, tmp_path):
     text = output(capsys, "reproduce", *SMALL)
     assert (tmp_path / "figure1.png").read_bytes().startswith(b"\x89PNG")
-    assert {"OFUGLB", "OFUMix", "SievedMix", "ECOLog", "Thompson"} < set(regrets(text))
+    assert {"OFUGLB", "OFUMix", "SievedMix", "ECOLog-published", "Thompson"} < set(regrets(text))
     output(capsys, "reproduce", *SMALL, "--d10", "--policies", "Thompson", "--plot", "f.pdf")
     assert {path.stem for path in tmp_path.glob("*.pdf")} == {"f", "f-d10"}
 
