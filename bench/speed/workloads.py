@@ -90,7 +90,7 @@ WORKLOADS = {
     "10,000 fixed arms, d = 10": Workload(
         partial(problems.fixed, 5 * direction(10), 2000, 10_000), ball(6)
     ),
-    "10,000 fixed arms, |theta| = 2": Workload(
+    "10,000 fixed arms, norm 2": Workload(
         partial(problems.fixed, 2 * direction(10), 2000, 10_000), ball(6)
     ),
     **{f"{name}, d = 10": of_family(name) for name in list(problems.FAMILIES)[1:]},
@@ -177,7 +177,7 @@ def focused_summary(levels: int) -> float:
 # Work that no peer does. Each gives the seconds of one round, request or summary.
 WITHOUT_PEERS: dict[str, Callable[[], float]] = {
     **{
-        f"OFUGLB, the ball of arms, d = {dim}, |theta| = {norm}, T = {horizon:,}": partial(
+        f"OFUGLB, the ball of arms, d = {dim}, norm {norm}, T = {horizon:,}": partial(
             ball_of_arms, dim, norm, horizon
         )
         for dim, norm, horizon in [(5, 5, 10_000), (20, 5, 10_000), (5, 5, 30_000), (5, 2, 3000)]
