@@ -98,13 +98,13 @@ def coverage(_folder: Path, share: float) -> None:
     header("world of 60 items", "runs", "asymptotic: missed")
     for world in worlds.WORLDS:
         found = (
-            worlds.run_world(world, seed, 60, 15, 1000, ["asymptotic"]) for seed in range(runs // 4)
+            worlds.run_world(world, seed, 60, 15, 1000, ["asymptotic"]) for seed in range(runs // 8)
         )
-        row(world, runs // 4, sum(missed["asymptotic"] for missed, _ in found))
+        row(world, runs // 8, sum(missed["asymptotic"] for missed, _ in found))
 
 
 def search(_folder: Path, share: float) -> None:
-    problems = range(1000, 1000 + int(400 * share))
+    problems = range(1000, 1000 + int(100 * share))
     found = [end for seed in problems for end in worlds.searched_ends(seed, 2 + seed % 11, 3)]
     ends, reached = np.transpose(found)
     header("ends searched", "passed by the search", "median share reached", "largest share")
@@ -160,7 +160,7 @@ def pairs(folder: Path, share: float) -> None:
     codes, names = pd.factorize(pd.concat([votes["left"], votes["right"]]))
     X = design(len(names), *codes.reshape(2, -1))
     scores = true_scores(X, 1, votes["result"].to_numpy())[:-1]
-    runs = {"random": 1000, "Leaderboard": 200, "preferences": 50}
+    runs = {"random": 1000, "Leaderboard": 100, "preferences": 20}
     header("scores", *runs)
     for spread in (1, 2.5):
         cells, chance = [], None

@@ -38,6 +38,9 @@ def test_every_way_to_write_a_result_gives_the_boards_summary(run, votes):
     arena = votes.set_axis(["model_a", "model_b", "winner"], axis=1)
     arena["winner"] = np.select([won, lost], ["model_a", "model_b"], "tie (bothbad)")
     assert run(arena, "--first model_a --second model_b --result winner") == wanted
+    games = votes.set_axis(["away_team", "home_team", "result"], axis=1)
+    games["result"] = np.select([won, lost], ["Away", "Home"], "Draw")
+    assert run(games, "--first away_team --second home_team") == wanted
     assert run(votes.assign(x=1 + won, y=1 + lost), "--scores x y") == wanted
     assert run(votes.value_counts().reset_index(), "--count count") == wanted
 

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _PLOTTED_ITEMS = 60
+_SIDES = ("left", "right", "home", "away")
 _RESULTS = {
     1.0: ("1", "1.0", "true", "first", "left", "home", "win"),
     0.5: ("0.5", "tie", "draw", "tie (bothbad)", "both_bad"),
@@ -140,7 +141,11 @@ def _votes(frame: pd.DataFrame, args: argparse.Namespace) -> dict[str, Any]:
 def _results(cells: Any, first: Any, second: Any, args: argparse.Namespace) -> FloatArray:
     """The whole column is read either as winners' names or as words, never as a mixture."""
     words = {word: result for result, spellings in _RESULTS.items() for word in spellings}
-    words |= {fold(args.first): 1.0, fold(args.second): 0.0}
+    own, other = fold(args.first), fold(args.second)
+    for side in _SIDES:  # the first column may be away_team
+        if (side in own) != (side in other):
+            words[side] = float(side in own)
+    words |= {own: 1.0, other: 0.0}
     texts = cells.astype(str)
     by_word = texts.map(
         {text: words.get(fold(text).replace(",", "."), np.nan) for text in texts.unique()}
