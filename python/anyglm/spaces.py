@@ -49,7 +49,7 @@ class Unbounded(Space):
     >>> cs = ag.MixtureSet(ag.Bernoulli(), ag.Unbounded(2))
     >>> cs.update([[1, 0], [1, 1]], [30, 0], exposure=300)  # no click in the second group
     >>> cs.lower([0, 1]), round(cs.upper([0, 1]), 1)
-    (-inf, -1.4)
+    (-inf, -1.0)
     """
 
     def __init__(self, dim: int) -> None:

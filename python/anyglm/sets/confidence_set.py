@@ -48,7 +48,7 @@ class ConfidenceSet(Learner[NativeSet]):
     the row arrives, may depend on its own response. Sets are safe to share between threads.
 
     >>> import anyglm as ag
-    >>> cs = ag.MixtureSet(ag.Bernoulli(), ag.Ball(1, 5.0))
+    >>> cs = ag.MixtureSet(ag.Bernoulli(), ag.Unbounded(1))
     >>> cs.update([1.0], 30, exposure=100)
     >>> round(cs.lower([1.0]), 2), round(cs.upper([1.0]), 2), cs.contains([0.0])
     (-1.66, -0.11, False)
@@ -180,10 +180,10 @@ class SublevelSet(ConfidenceSet[NativeSublevel]):
     """A set of the form ``loss(theta) <= threshold``, which also gives anytime p-values.
 
     >>> import anyglm as ag
-    >>> cs = ag.MixtureSet(ag.Bernoulli(), ag.Ball(1, 5.0))
+    >>> cs = ag.MixtureSet(ag.Bernoulli(), ag.Unbounded(1))
     >>> cs.update([1.0], 30, exposure=100)
     >>> round(cs.p_value([1.0], 0.0), 4), cs.p_value([1.0], 0.0, alternative="greater")
-    (0.0063, 1.0)
+    (0.0062, 1.0)
     """
 
     def p_value(

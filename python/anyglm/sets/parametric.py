@@ -128,10 +128,10 @@ class MixtureSet(SublevelSet[NativeMixture]):
         tolerance: the accuracy of bounds, on the scale of x.theta.
 
     >>> import anyglm as ag
-    >>> cs = ag.MixtureSet(ag.Poisson(), ag.Ball(1, 3.0))
+    >>> cs = ag.MixtureSet(ag.Poisson(), ag.Unbounded(1))
     >>> cs.update([[1.0], [1.0]], [40, 60], exposure=50)
     >>> round(cs.lower([1.0]), 2), round(cs.upper([1.0]), 2)
-    (-0.38, 0.34)
+    (-0.36, 0.33)
     """
 
     _estimates_dispersion = True
