@@ -13,7 +13,7 @@ import pandas as pd
 from anyglm import baselines
 
 BERNOULLI = ag.Bernoulli()
-DISCOUNTS = (0.97, 0.99, 0.997, 0.999, 0.9997, 1.0)
+DISCOUNTS = (0.97, 0.994, 0.997, 0.999, 0.9997, 1.0)
 
 
 def logit(rates):
