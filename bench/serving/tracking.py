@@ -1,6 +1,6 @@
 """`Tracking`: false alarms, regret in changing worlds, the alarm's delay, a real log, and its cost.
 
-python bench/serving/tracking.py [unchanged | regret | alarms | football CSV | cost] [--runs N]
+python bench/serving/tracking.py {unchanged | regret | alarms | football CSV | cost} [--runs N]
 """
 
 import argparse
@@ -119,7 +119,10 @@ def football(path):
     matches = pd.read_csv(path).dropna(subset=["home_score"]).sort_values("date", kind="stable")
     lead = (matches["home_score"] - matches["away_score"]).to_numpy()
     ground = np.eye(2)[matches["neutral"].to_numpy(dtype=int)]
-    for name, rows, wins in (("draw", lead == lead, lead == 0), ("home win", lead != 0, lead > 0)):
+    for name, rows, wins in (
+        ("draw", np.isfinite(lead), lead == 0),
+        ("home win", lead != 0, lead > 0),
+    ):
         for order in ("by date", "shuffled"):
             index = np.flatnonzero(rows)
             if order == "shuffled":
@@ -127,9 +130,10 @@ def football(path):
             tracking = ag.Tracking(ag.OFUMix(BERNOULLI, ag.Ball(2, 3.0)))
             tracking.update(ground[index], wins[index])
             dates = [matches["date"].iloc[index[count - 1]] for count in tracking.changes]
-            spells = np.split(wins[index], tracking.changes)
-            rates = ", ".join(f"{spell.mean():.1%}" for spell in spells)
-            print(f"{name}, {len(index):,} matches {order}: alarms at {dates}, rates {rates}")
+            at_home = np.where(ground[index, 0] == 1, wins[index], np.nan)
+            spells = np.split(at_home, tracking.changes)
+            rates = ", ".join(f"{np.nanmean(spell):.1%}" for spell in spells)
+            print(f"{name}, {len(index):,} matches {order}: alarms at {dates}, at home {rates}")
 
 
 def cost():

@@ -38,3 +38,22 @@ def test_rows_arrive_in_one_call_with_only_the_options_that_they_need():
 def test_a_choice_that_is_no_arm_is_refused(choice, error):
     with pytest.raises(error, match="the policy"):
         native_of(Own(choice), 2).select(np.eye(2))
+
+
+@pytest.mark.parametrize("theta", [[1.0, 0.5], [2.9, 0.0]])
+def test_the_coverage_of_a_user_s_set_is_followed_without_a_pass(theta, monkeypatch):
+    class Shows:
+        def __init__(self, inner):
+            self.inner, self.confidence_set = inner, inner.confidence_set
+
+        def select(self, arms):
+            return self.inner.select(arms)
+
+        def update(self, x, reward):
+            self.inner.update(x, reward)
+
+    monkeypatch.setattr(ag.MixtureSet, "contains", None)  # it costs a pass over the rows
+    policy = ag.OFUMix(ag.Gaussian(0.6), ag.Ball(2, 3.0), delta=0.9)
+    bandit = ag.Bandit(ag.Gaussian(), theta, ag.RandomArms(3))
+    own, built_in = (ag.simulate(each, bandit, 200, seed=0) for each in (Shows(policy), policy))
+    assert own.first_miss == built_in.first_miss and own.covered is built_in.covered is not None

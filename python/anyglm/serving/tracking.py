@@ -84,7 +84,7 @@ class Tracking(Wrapping[_core.Tracking]):
     def __setstate__(self, state: dict[str, Any]) -> None:
         pattern, current = state["settings"]["policy"], state["current"]
         _check_pattern(pattern)
-        if type(current) is not type(pattern):
+        if type(current) is not type(pattern) or current.space != pattern.space:
             raise ValueError("the tracked policy is not of the pattern's kind")
         super().__setstate__(state | {"settings": {"policy": pattern, "current": current}})
 
