@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import anyglm as ag
@@ -10,6 +11,7 @@ import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 from scipy import sparse
+from soak import ctrl_c
 
 FAMILY, SPACE = ag.Bernoulli(), ag.Ball(2, 4.0)
 ARMS = np.eye(2)
@@ -192,3 +194,20 @@ def test_an_infinite_end_is_filled_to_the_edge_of_the_picture():
     path = {"n": [1, 2, 3], "estimate": [0, 0, 0], "lower": [-1] * 3, "upper": [np.inf, np.inf, 1]}
     ax = ag.plot.interval(path, Figure().add_subplot())
     assert ax.collections[0].get_paths()[0].contains_point((1.5, ax.get_ylim()[1]))
+
+
+class CatchingUp(ctrl_c.Scene):
+    def start(self):
+        self.subject = tracking()
+        self.subject.update(*jumping_rows(self.rows))
+
+    def call(self):
+        self.subject.select(ARMS)
+
+    def check(self):
+        return self.subject.changes, self.subject.scores(ARMS).tolist()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it uses Linux's timers")
+def test_ctrl_c_while_a_batch_is_worked_through_changes_no_answer(tmp_path):
+    ctrl_c.at_random_moments(CatchingUp(tmp_path, rows=3000), 10, np.random.default_rng(0))
