@@ -2,6 +2,7 @@
 // data: no Eigen object or standard template may cross it.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 namespace anyglm::kernel {
@@ -71,7 +72,9 @@ struct RoughTiles {
 };
 
 // The floats of aligned scratch that a rough pass needs for `count` points.
-inline constexpr long rough_scratch(long dim, long count) { return (dim + 3) * 17 * count; }
+inline constexpr std::ptrdiff_t rough_scratch(std::ptrdiff_t dim, std::ptrdiff_t count) {
+  return (dim + 3) * 17 * count;
+}
 
 // Symmetric tensors, as slabs whose columns are the pairs x_k x_l, k <= l, in that order and padded
 // to `width`. Slab 0 is the third moment: its row i sums third x_i x_k x_l. The rest, if any, are
@@ -80,7 +83,7 @@ inline constexpr long rough_scratch(long dim, long count) { return (dim + 3) * 1
 inline constexpr int kSlabBand = 4;
 struct Slab {
   int rows, first;  // a multiple of kSlabBand; and its first column, one of kBlockRows
-  long offset;
+  std::ptrdiff_t offset;
 };
 struct Moments {
   int dim, width;
@@ -123,7 +126,7 @@ struct Product {
   int rows, columns, depth;
   const double *a, *b;
   double* c;
-  long a_stride, b_stride, c_stride;
+  std::ptrdiff_t a_stride, b_stride, c_stride;
 };
 
 // Column-major, with its columns a stride apart.

@@ -39,7 +39,7 @@ void add_band(const double* left, int left_stride, const double* pairs, int pair
 void add_moments(const Moments& moments, const double* rows, const double* third,
                  const double* fourth, int count, double* scratch) {
   const int row_stride = moments.row_stride, pair_stride = moments.width + kBlockRows;
-  double *const pairs = scratch, *const left = scratch + long(count) * pair_stride;
+  double *const pairs = scratch, *const left = scratch + std::ptrdiff_t(count) * pair_stride;
   for (int s = 0; s < count; ++s)
     write_pairs(moments, rows + s * row_stride, pairs + s * pair_stride);
   for (int index = 0; index < moments.slab_count; ++index) {
@@ -58,7 +58,7 @@ void add_moments(const Moments& moments, const double* rows, const double* third
                                                                          : 1;
       const auto add = packs == kWide ? add_band<kWide> : packs == 2 ? add_band<2> : add_band<1>;
       for (int i = 0; i < slab.rows; i += kSlabBand) {
-        const long at = slab.offset + long(i) * stride + column;
+        const std::ptrdiff_t at = slab.offset + std::ptrdiff_t(i) * stride + column;
         add(left + i, row_stride, pairs + slab.first + column, pair_stride, count,
             moments.factors + at, moments.sums + at, stride);
       }
@@ -72,7 +72,7 @@ ANYGLM_INLINE void for_each_band(const Moments& moments, const Slab& slab, const
                                  Visit visit) {
   const int stride = moments.width - slab.first;
   for (int i = 0; i < slab.rows; i += kSlabBand) {
-    const double* sums = moments.sums + slab.offset + long(i) * stride;
+    const double* sums = moments.sums + slab.offset + std::ptrdiff_t(i) * stride;
     Pack total[kSlabBand] = {};
     for (int column = 0; column < stride; column += kLanes) {
       const Pack right = load(pairs + slab.first + column);

@@ -156,9 +156,9 @@ bool has_next(const Packs& tile) { return (tile.first + 2 * kTilePacks) * kLanes
 
 // Asks for the p-th part of the next tile, while the arithmetic keeps the processor busy.
 ANYGLM_INLINE void fetch_ahead(const Packs& tile, int p) {
-  const long width = tile.rows.dim + 2;
+  const std::ptrdiff_t width = tile.rows.dim + 2;
   const double* ahead = tile.at(0) + (kTileRows + p * kLanes) * width;
-  for (long i = 0; i < kLanes * width; i += 8) __builtin_prefetch(ahead + i);
+  for (std::ptrdiff_t i = 0; i < kLanes * width; i += 8) __builtin_prefetch(ahead + i);
 }
 
 // A formula is one long chain of dependent operations, longer than the processor looks ahead. So it

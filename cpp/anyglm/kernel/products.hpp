@@ -15,7 +15,7 @@ constexpr int kProductDepth = 128, kProductWidth = 384;
 
 template <int kPacks, int kColumns>
 ANYGLM_INLINE void subtract_block(const Pack* a, int rows, int depth, const double* b,
-                                  long b_stride, double* c, long c_stride) {
+                                  std::ptrdiff_t b_stride, double* c, std::ptrdiff_t c_stride) {
   Pack total[kColumns][kPacks] = {};
   for (int k = 0; k < depth; ++k) {
     for (int j = 0; j < kColumns; ++j) {

@@ -88,12 +88,13 @@ void convert_rows(const Rows& rows, float* tiles) {
   const int dim = rows.dim;
   for (int row = rows.begin / kLanes * kLanes; row < rows.end; row += kLanes) {
     HalfFloats* out = reinterpret_cast<HalfFloats*>(tiles) +
-                      long(row / kRoughRows) * (dim + 3) * kHalves + row % kRoughRows / kLanes;
+                      std::ptrdiff_t(row / kRoughRows) * (dim + 3) * kHalves +
+                      row % kRoughRows / kLanes;
     if (row % kRoughRows == 0 && row + kRoughRows > rows.end) {
       for (int i = 0; i < (dim + 3) * kHalves; ++i) out[i] = HalfFloats{};
     }
     const double* in =
-        rows.blocks + long(row / kBlockRows) * (dim + 2) * kBlockRows + row % kBlockRows;
+        rows.blocks + std::ptrdiff_t(row / kBlockRows) * (dim + 2) * kBlockRows + row % kBlockRows;
     for (int j = 0; j < dim; ++j)
       out[j * kHalves] = __builtin_convertvector(load(in + j * kBlockRows), HalfFloats);
     const auto keep = load(kOffsets) + double(row) < double(rows.end);

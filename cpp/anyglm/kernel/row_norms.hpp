@@ -33,7 +33,7 @@ ANYGLM_INLINE Pack padded(Pack variance, const Spread& spread) {
 template <int kHeight, int kPacks>
 ANYGLM_INLINE void add_image_block(const Packs& tile, const double* root, int i, int p,
                                    Pack* total) {
-  const long dim = tile.rows.dim;
+  const std::ptrdiff_t dim = tile.rows.dim;
   const double* at[kPacks];
   for (int b = 0; b < kPacks; ++b) at[b] = tile.at(p + b);
   Pack image[kHeight][kPacks] = {};
@@ -57,7 +57,8 @@ ANYGLM_INLINE void add_image_band(const Packs& tile, const double* root, int i, 
 
 // One row, whose k-th entry is value(k) in column at(k). The lanes run down the root's columns.
 template <class At, class Value>
-ANYGLM_INLINE double squared_image(const double* root, long dim, int size, At at, Value value) {
+ANYGLM_INLINE double squared_image(const double* root, std::ptrdiff_t dim, int size, At at,
+                                   Value value) {
   double total = 0;
   int i = 0;
   for (; i < dim % kLanes; ++i) {

@@ -54,7 +54,7 @@ ANYGLM_INLINE void map_sparse_rows(const Packs& tile, Pack* out, Value value) {
 
 // Each row is added to the result by itself, and to both triangles.
 [[gnu::noinline]] void add_sparse_hessian(const Packs& tile, const Pack* second, double* hessian) {
-  const long dim = tile.rows.sparse.dim;
+  const std::ptrdiff_t dim = tile.rows.sparse.dim;
   for_each_sparse_row(tile, [&](const SparseRow& x, int p, int lane) {
     const double weight = second[p][lane];
     for (int b = 0; b < x.size; ++b) {

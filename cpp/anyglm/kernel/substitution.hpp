@@ -8,16 +8,16 @@ namespace {
 
 // v becomes L^-1 v, or L'^-1 v if kBackward. Eight unknowns share a sweep over those before them.
 template <bool kBackward>
-ANYGLM_INLINE void substitute(const double* factor, long dim, double* v) {
+ANYGLM_INLINE void substitute(const double* factor, std::ptrdiff_t dim, double* v) {
   constexpr int kGroup = 8;
-  for (long done = 0; done < dim; done += kGroup) {
-    const long count = dim - done < kGroup ? dim - done : kGroup;
-    const auto at = [&](long k) { return kBackward ? dim - 1 - done - k : done + k; };
+  for (std::ptrdiff_t done = 0; done < dim; done += kGroup) {
+    const std::ptrdiff_t count = dim - done < kGroup ? dim - done : kGroup;
+    const auto at = [&](std::ptrdiff_t k) { return kBackward ? dim - 1 - done - k : done + k; };
     const double* weights[kGroup];
     for (int k = 0; k < kGroup; ++k) weights[k] = factor + at(k < count ? k : 0) * dim;
     Pack total[kGroup] = {};
-    const long known = kBackward ? dim - done : 0;
-    for (long j = known; j < known + done; j += kLanes) {
+    const std::ptrdiff_t known = kBackward ? dim - done : 0;
+    for (std::ptrdiff_t j = known; j < known + done; j += kLanes) {
       for (int k = 0; k < kGroup; ++k) total[k] += load(weights[k] + j) * load(v + j);
     }
     double found[kGroup] = {};

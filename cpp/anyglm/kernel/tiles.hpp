@@ -16,7 +16,8 @@ struct Packs {
 
   ANYGLM_INLINE const double* at(int p) const {
     const unsigned row = unsigned(first + p) * kLanes;
-    return rows.blocks + long(row / kBlockRows) * (rows.dim + 2) * kBlockRows + row % kBlockRows;
+    return rows.blocks + std::ptrdiff_t(row / kBlockRows) * (rows.dim + 2) * kBlockRows +
+           row % kBlockRows;
   }
 };
 

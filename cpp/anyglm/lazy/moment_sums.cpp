@@ -21,7 +21,7 @@ double orders(int i, int j, int k, int l) {
 
 }  // namespace
 
-MomentSums::Buffer MomentSums::zeros(long count) {
+MomentSums::Buffer MomentSums::zeros(std::ptrdiff_t count) {
   Buffer buffer(static_cast<double*>(::operator new(count * sizeof(double), kAligned)));
   std::fill_n(buffer.get(), count, 0.0);
   return buffer;
@@ -31,10 +31,10 @@ MomentSums::MomentSums(Index dimension, bool with_third, bool with_fourth) {
   using kernel::kBlockRows, kernel::kSlabBand;
   const int dim = int(dimension), width = round_up(dim * (dim + 1) / 2, kBlockRows);
   const int row_stride = round_up(dim, kBlockRows) + kBlockRows;
-  long entries = 0;
+  std::ptrdiff_t entries = 0;
   const auto add_slab = [&](int rows, int first) {
     slabs_.push_back({round_up(rows, kSlabBand), first / kBlockRows * kBlockRows, entries});
-    entries += long(slabs_.back().rows) * (width - slabs_.back().first);
+    entries += std::ptrdiff_t(slabs_.back().rows) * (width - slabs_.back().first);
   };
   add_slab(with_third ? dim : 0, 0);
   for (int j = 0; with_fourth && j < dim; ++j) add_slab(j + 1, pair_index(dim, j, j));
@@ -53,7 +53,8 @@ void MomentSums::count_orders() {
     const kernel::Slab& slab = slabs_[index];
     const int j = index - 1;
     for (int i = 0; i < std::min(slab.rows, index == 0 ? dim : j + 1); ++i) {
-      const long row = slab.offset + long(i) * (layout_.width - slab.first) - slab.first;
+      const std::ptrdiff_t row =
+          slab.offset + std::ptrdiff_t(i) * (layout_.width - slab.first) - slab.first;
       for (int k = std::max(j, 0); k < dim; ++k) {
         for (int l = k; l < dim; ++l)
           factors_[row + pair_index(dim, k, l)] = index == 0 ? 2 - (k == l) : orders(i, j, k, l);

@@ -37,7 +37,7 @@ class MomentSums {
   };
   static constexpr std::align_val_t kAligned{kernel::kAlignment};
   using Buffer = std::unique_ptr<double[], Free>;
-  static Buffer zeros(long count);
+  static Buffer zeros(std::ptrdiff_t count);
 
   void count_orders();
 

@@ -4,7 +4,7 @@
 
 namespace anyglm {
 
-float* RoughRows::room_for(std::vector<Line>& lines, long floats) {
+float* RoughRows::room_for(std::vector<Line>& lines, std::ptrdiff_t floats) {
   const std::size_t needed = (floats * sizeof(float) + sizeof(Line) - 1) / sizeof(Line);
   if (lines.size() < needed) {
     lines.reserve(needed);
@@ -21,7 +21,8 @@ void RoughRows::add_loss(const kernel::Passes& passes, const RowStore& store, In
   if (chunks_.size() <= index) chunks_.resize(index + 1);
   Chunk& chunk = chunks_[index];
   kernel::Rows rows = store.span_from(begin);
-  const long padded = (rows.end + kernel::kTileRows - 1) / kernel::kTileRows * kernel::kTileRows;
+  const std::ptrdiff_t padded =
+      (rows.end + kernel::kTileRows - 1) / kernel::kTileRows * kernel::kTileRows;
   float* const tiles = room_for(chunk.lines, padded * (rows.dim + 3));
   if (chunk.rows < rows.end) {
     rows.begin = chunk.rows;

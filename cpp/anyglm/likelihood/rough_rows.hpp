@@ -25,7 +25,7 @@ class RoughRows {
     std::vector<Line> lines;
     int rows = 0;
   };
-  static float* room_for(std::vector<Line>& lines, long floats);
+  static float* room_for(std::vector<Line>& lines, std::ptrdiff_t floats);
 
   bool keeps_ = false;
   Index epoch_ = -1;
