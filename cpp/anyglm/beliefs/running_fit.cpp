@@ -15,17 +15,6 @@ constexpr int kMostFitSteps = 200, kMostHalvings = 120;
 // The prior and an unknown dispersion follow the fit, so without a past fit they take several.
 constexpr int kFitsFromScratch = 3;
 
-// A plain copy of a likelihood shares its rows' memory, so rows added to one would damage the
-// other. This one is restored from the saved state. It must not outlive the family.
-Likelihood own_copy(Likelihood rows) {
-  Archive saved;
-  rows.archive(saved);
-  saved = Archive(saved.fields());
-  Likelihood copy(FamilyPtr(FamilyPtr(), &rows.family()), rows.dim());
-  copy.archive(saved);
-  return copy;
-}
-
 }  // namespace
 
 RunningFit::RunningFit(const Family& family, const Space& space)
@@ -97,7 +86,7 @@ RunningFit RunningFit::after(const Batch& batch, const Likelihood& earlier) cons
   std::optional<Likelihood> rows;
   for (Index i = 0, stored = 0; i < batch.size(); ++i) {
     if (next.is_due_) {
-      if (!rows) rows = own_copy(earlier);
+      if (!rows) rows.emplace(earlier);
       rows->append(batch.rows(stored, i - stored));
       stored = i;
       next.refit(*rows);

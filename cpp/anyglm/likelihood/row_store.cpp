@@ -50,6 +50,18 @@ void RowStore::truncate(Index size) {
   if (is_sparse()) nonzeros_.truncate(size);
 }
 
+RowStore::RowStore(const RowStore& other)
+    : dim_(other.dim_),
+      width_(other.width_),
+      size_(other.size_),
+      longest_row_(other.longest_row_),
+      shift_(other.shift_),
+      nonzeros_(other.nonzeros_) {
+  if (size_ > 0) grow(size_);
+  for (Index i = 0; i < size_; i += kernel::kBlockRows)
+    std::copy_n(other.start(i), (width_ + 2) * kernel::kBlockRows, start(i));
+}
+
 RowStore::Chunk RowStore::allocate(Index rows) const {
   const std::size_t bytes = rows * (width_ + 2) * sizeof(double);
   void* memory = operator new(bytes, std::align_val_t{kernel::kAlignment});

@@ -20,6 +20,12 @@ class RowStore {
   // A row's predictor is x.theta + shift.
   explicit RowStore(Index dim, double shift = 0) : dim_(dim), width_(dim), shift_(shift) {}
 
+  // A copy has rows of its own.
+  RowStore(const RowStore& other);
+  RowStore(RowStore&&) = default;
+  RowStore& operator=(const RowStore& other) { return *this = RowStore(other); }
+  RowStore& operator=(RowStore&&) = default;
+
   Index dim() const { return dim_; }
   Index size() const { return size_; }
   double shift() const { return shift_; }
