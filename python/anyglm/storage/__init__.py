@@ -7,7 +7,6 @@ from typing import Any
 from anyglm._base.atomic import replace_file
 from anyglm._base.errors import StorageError
 from anyglm.families.canonical import Family
-from anyglm.storage import upgrades as upgrades
 from anyglm.storage.container import pack, unpack
 from anyglm.storage.decoder import decode
 from anyglm.storage.encoder import encode

@@ -8,10 +8,19 @@ import types
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 import anyglm.baselines as baselines
 import anyglm.studies as studies
 import anyglm.tables as tables
-from anyglm.studies import checkpoint, fingerprint
+from anyglm.baselines import ECOLog
+from anyglm.inference.experiments import Experiment
+from anyglm.inference.regression import AnytimeGLM
+from anyglm.policies.optimistic import Optimistic
+from anyglm.policies.search import BestArmSearch
+from anyglm.policies.sieved import Sieved
+from anyglm.serving.delayed import DelayedFeedback
+from anyglm.studies import StudySummary, checkpoint, fingerprint
 
 State = dict[str, Any]
 Change = Callable[[State], State]
@@ -123,3 +132,69 @@ def _module(name: str) -> types.ModuleType:
 
 
 checkpoint.RELEASED["0.1.0"] = _ReleasedDigest()
+
+
+# What each class stores has changed as follows.
+
+
+@as_released(Optimistic, Sieved)
+def _with_the_flag_alone(state: State) -> State:
+    """Whether the warning of an empty set had been given was always written, and no fit."""
+    return state | {"learned": {"warned": state["learned"].get("warned", np.zeros(1))}}
+
+
+@as_released(BestArmSearch)
+def _without_the_fit(state: State) -> State:
+    return state | {"learned": {name: state["learned"][name] for name in ("stopped", "stopped_at")}}
+
+
+@on_load(ECOLog)
+def _with_preset(state: State) -> State:
+    return state | {
+        "settings": state["settings"] | {"preset": state["settings"].get("preset", "theory")}
+    }
+
+
+@as_released(ECOLog)
+def _without_default_preset(state: State) -> State:
+    settings = state["settings"].items()
+    return state | {"settings": {k: v for k, v in settings if (k, v) != ("preset", "theory")}}
+
+
+@on_load(StudySummary)
+def _with_later_columns(state: State) -> State:
+    return {"median_stop": {}, "measures": {}} | state
+
+
+@on_load(DelayedFeedback)
+def _decisions_in_one_table(state: State) -> State:
+    """The waiting decisions were kept in one array for each field."""
+    if "learned" in state:
+        return state
+    times = np.asarray(state["times"], dtype=np.float64)
+    zeros = np.zeros(len(times))
+    if "tickets" in state:
+        serials, marks = np.asarray(state["tickets"], dtype=np.uint64).T
+    else:  # they were the last serial numbers, marked with their times
+        serials, marks = state["issued"] + np.arange(-len(times), 0), times.view(np.uint64)
+    columns = [serials, *np.divmod(marks, np.uint64(2**32)), times, state["exposures"]]
+    columns += [state["rewards"], state.get("actions", zeros), zeros]
+    names = ("time", "offset", "set_back", "issued", "released", "late_reports", "lost")
+    learned = {name: state.get(name, 0.0) for name in names}
+    learned |= {"decisions": np.column_stack(columns), "features": state["features"]}
+    return state | {
+        "count_pending": "count_pending" in state,
+        "columns": state.get("columns"),
+        "saved_at": learned["time"] - learned["offset"],  # the save came at or after this reading
+        "learned": learned,
+    }
+
+
+@on_load(AnytimeGLM)
+def _without_refuted_paths(state: State) -> State:
+    return {"refuted": [], **state}
+
+
+@on_load(Experiment)
+def _without_grouped_rows(state: State) -> State:
+    return {"grouped": False, **state}
