@@ -71,7 +71,7 @@ def test_context_is_crossed_with_the_arms(run, log, items):
 
 def test_every_policy_runs_and_repeats_itself(run, log):
     first, again = (report(run(log[:90], "--json --policy all")) for _ in range(2))
-    assert len(first["policies"]) == 18 and first == again
+    assert len(first["policies"]) == 25 and first == again
 
 
 def test_thin_evidence_is_pointed_out(run, log):

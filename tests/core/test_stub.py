@@ -16,11 +16,14 @@ def declared(body, is_class=False):
             count = len(node.args.posonlyargs + node.args.args) - is_class
             members[node.name] = "property" if node.decorator_list else count
         elif isinstance(node, ast.AnnAssign) and node.value is None:
-            members[node.target.id] = node.annotation.id
+            kind = getattr(node.annotation, "slice", node.annotation)  # of a ClassVar
+            members[node.target.id] = kind.id
     return members
 
 
 def compiled(owner):
+    if hasattr(owner, "__members__"):  # an enum
+        return dict.fromkeys(owner.__members__, owner.__name__)
     members = {}
     for name, value in vars(owner).items():
         if name.startswith("_") and not (name == "__init__" and "(self: " in value.__doc__):

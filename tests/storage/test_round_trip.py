@@ -185,3 +185,11 @@ def test_each_radius_function_has_its_own_name(path):
 def test_wrong_arguments_of_load_are_named(path, arguments, message):
     with pytest.raises(TypeError, match=message):
         round_trip(1, path, **arguments)
+
+
+def test_a_policy_with_very_many_actions_is_saved(tmp_path, monkeypatch):
+    """The guard against objects that nest without end must not count honest ones against a file."""
+    monkeypatch.setattr("anyglm.storage.decoder._MOST_NESTED_OBJECTS", 100)
+    policy = ag.PerAction(ag.SievedMix(ag.Bernoulli(), ag.Ball(2, 3.0)), 300)
+    ag.save(policy, tmp_path / "many.anyglm")
+    assert ag.load(tmp_path / "many.anyglm").actions == 300
