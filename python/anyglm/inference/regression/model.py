@@ -373,7 +373,9 @@ class AnytimeGLM:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         try:
-            AnytimeGLM.__init__(self, state["formula"], state["family"], **state["options"])
+            options = dict(state["options"])
+            bound = options.pop("bound")  # a state that lacks it must not pass for unbounded
+            AnytimeGLM.__init__(self, state["formula"], state["family"], bound=bound, **options)
             rows = Rows.from_state(state["rows"], self._design)
             self._refuted = list(state["refuted"])
             saved, self._judge.warned = state["set"], list(state["warned"])
