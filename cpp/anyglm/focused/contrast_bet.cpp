@@ -52,7 +52,10 @@ void ContrastBet::reserve(Index rows) {
 double ContrastBet::weigh(const Row& row, double along) const {
   if (aim_.inverse_scale == 0) return 0;
   const double plain = along * aim_.inverse_scale, lean = row.whitened.dot(aim_.imbalance);
-  const double leverage = row.information * std::max(0.0, row.squared_length - square(along));
+  // A row along the contrast has nothing across it but rounding, which must not set its weight.
+  constexpr double kLeastAcross = 1e-10;
+  const double across = row.squared_length - square(along);
+  const double leverage = across > kLeastAcross * row.squared_length ? row.information * across : 0;
   double weight = plain - tuning::kRebalancing * lean / (1 + tuning::kRebalancing * leverage);
   // A heavy row, such as a day's total, may be the partner that cancels the imbalance by itself.
   const double cancelling = -lean / leverage;
