@@ -1,5 +1,6 @@
 import itertools
 import pickle
+from types import SimpleNamespace
 
 import anyglm as ag
 import numpy as np
@@ -256,10 +257,10 @@ def test_refusals():
         policy.best_arm(ag.Ball(3, 1.0))
     with pytest.raises(ValueError, match="dimension 3"):
         ag.Bandit(family, [1.0, 0.0], ag.Ball(3, 1.0))
-    rival = baselines.GLMUCB(family, space)
+    rival = SimpleNamespace(select=print, update=print)
     with pytest.raises(TypeError, match="cannot choose from an infinite arm set"):
-        rival.select_from(DISC)
-    with pytest.raises(TypeError, match="cannot choose"):
+        ag.PerAction(policy, actions=2).select_from(DISC)
+    with pytest.raises(TypeError, match="with select_from and update"):
         ag.compare({"rival": rival}, bandit, horizon=5, repeats=2, seed=0)
     with pytest.raises(TypeError, match="with select and update"):
         ag.simulate(Fixed([1, 0]), ag.Bandit(family, [1.0, 0.0], np.eye(2)), 5)

@@ -19,6 +19,9 @@ class UpperEnd final : public SupportFunction {
     return {centre(), {value, value}, true, false};
   }
 
+  // As `scores` gives it, to the last bit.
+  double score(const VectorView& x) { return greedy_ ? known_.greedy_score(x) : known_.score(x); }
+
   Index select(const RowsView& arms) override {
     return greedy_ ? known_.best_greedily(arms) : known_.best(arms);
   }
@@ -68,7 +71,7 @@ BestArm Optimism::best_arm(Offer& offer, const Space& arms) {
   const FoundArm found = search_arms(support, arms, true);
   const Bracket score = support.maximize(view(found.arm)).value;
   const double gap = std::max(found.ceiling, score.upper) - score.lower;
-  return {found.arm, score.upper, gap,
+  return {found.arm, support.score(view(found.arm)), gap,
           gap <= offer.tolerance() * std::max(1.0, std::abs(score.lower))};
 }
 
