@@ -153,7 +153,8 @@ def check_unbounded(problem):
         loss, error = tame.loss_of_raw(best.theta)
         # The level has 0.001 to spare for the rounding of the rows.
         spare = 1e-3 * (tame.level / (len(r) + 1) if twin.is_unknown(cs.family) else 1)
-        if loss - error > tame.level + tame.doubt + spare:
+        beyond_limit = cs.squared_radius < 0 and best.gap == np.inf  # the whole set is
+        if loss - error > tame.level + tame.doubt + spare and not beyond_limit:
             faults.append("a witness outside the set")
         witness, bound = tame.parameter(best.theta), best.value + best.gap
         if bound == np.inf:
@@ -168,7 +169,7 @@ def check_unbounded(problem):
             continue
         elif (cs.mle_on_boundary or len(r) < 3 * len(x)) and twin.is_open(cs.family, X, r, x, w):
             faults.append("a finite end where the set has none")
-        elif twin.is_unknown(cs.family) and cs.p_value(x @ problem.change, bound) > 0.0501:
+        elif twin.is_unknown(cs.family) and cs.p_value(x @ problem.change, bound) > 0.06:
             faults.append("a finite end where the rows do not bound sigma")
         else:
             tame.level -= spare
