@@ -9,6 +9,7 @@ from anyglm import _core
 from anyglm._base.arguments import seed_words
 from anyglm._base.copies import copier
 from anyglm._base.streams import Stream, Streams
+from anyglm.policies.policy import fresh_copy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from storage.specimens import go_on, specimens
@@ -54,7 +55,7 @@ def test_a_quick_copy_is_a_deep_copy(rows):
         if not isinstance(policy, ag.Policy):
             continue
         if not rows and "family" in getattr(policy, "confidence_set", policy)._settings:
-            policy = ag.policies.per_action._remade(policy, 1.0)
+            policy = fresh_copy(policy, 1.0)
         before, make = pickle.dumps(policy), copier(policy)
         assert go_on(make(), 8) == go_on(make(), 8) == go_on(pickle.loads(before), 8), name
         assert pickle.dumps(policy) == before
