@@ -21,11 +21,14 @@ import numpy as np, numpy.random, anyglm as ag
 family, space, rng = ag.Bernoulli(), ag.Ball(2, 3.0), np.random.default_rng(0)
 policy, bandit = ag.OFUGLB(family, space), ag.Bandit(family, [1.0, 1.0], ag.RandomArms(5))
 
+UNCAPPED = (resource.getrlimit(resource.RLIMIT_AS)[1],) * 2
+
 def cap_memory(spare):
+    if spare is None:  # the cap is still in force, so this must allocate nothing
+        return resource.setrlimit(resource.RLIMIT_AS, UNCAPPED)
     with open("/proc/self/statm") as file:
         used = int(file.read().split()[0]) * resource.getpagesize()
-    hard = resource.getrlimit(resource.RLIMIT_AS)[1]
-    resource.setrlimit(resource.RLIMIT_AS, (hard if spare is None else used + spare, hard))
+    resource.setrlimit(resource.RLIMIT_AS, (used + spare, UNCAPPED[1]))
 
 def cap_cpu(seconds):
     limit = int(time.process_time()) + seconds
