@@ -98,7 +98,7 @@ def is_outside(policy: Any, thetas: FloatArray) -> bool:
     return isinstance(space, Space) and len(known) > 0 and not space.contains(known).all()
 
 
-def fresh_copy(policy: Any, seed: np.random.SeedSequence) -> Any:
+def reseeded_copy(policy: Any, seed: np.random.SeedSequence) -> Any:
     """A copy that keeps what the policy has learned, but not its random stream."""
     player = copy.deepcopy(policy)
     if hasattr(player, "reseed"):

@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from anyglm._base.atomic import make_folder, replace_file
 from anyglm._base.build_info import __version__
 from anyglm._base.seed_record import seed_from_record, seed_record
-from anyglm.simulation.match import fresh_copy
+from anyglm.simulation.match import reseeded_copy
 from anyglm.studies.fingerprint import Digest
 from anyglm.studies.trial import Outcome
 
@@ -61,7 +61,7 @@ class Checkpoint:
         if stored is not None:
             self._check_shared(stored, shared, bandit)
         # The random stream is replaced in every run, so it is no part of the policy.
-        players = {name: fresh_copy(policy, self.seed) for name, policy in policies.items()}
+        players = {name: reseeded_copy(policy, self.seed) for name, policy in policies.items()}
         for name, player in players.items():
             self._check_policy(name, player, is_known=stored is not None)
 

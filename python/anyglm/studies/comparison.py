@@ -17,7 +17,7 @@ from anyglm._base.errors import GuaranteeWarning
 from anyglm._base.progress import progress_bar
 from anyglm._base.seed_record import seed_from_record, seed_record
 from anyglm._base.streams import Streams
-from anyglm.simulation.match import Match, as_stage, fresh_copy, is_outside
+from anyglm.simulation.match import Match, as_stage, is_outside, reseeded_copy
 from anyglm.simulation.open_environment import OpenEnvironment
 from anyglm.simulation.stage import Stage
 from anyglm.studies.checkpoint import Checkpoint
@@ -281,7 +281,7 @@ def _checked_copies(policies: dict[str, Any], stage: Stage, horizon: int) -> dic
     for name, policy in policies.items():
         try:
             Match(policy, stage, horizon, Streams(any_seed))  # refuses one that cannot play
-            copies[name] = fresh_copy(policy, any_seed)
+            copies[name] = reseeded_copy(policy, any_seed)
         except (TypeError, ValueError) as error:
             kind = TypeError if isinstance(error, TypeError) else ValueError
             raise kind(f"policy {name!r}: {error}") from error
