@@ -15,7 +15,7 @@ class LGPUCB(OnKernel[_core.KernelPolicy], Policy[_core.KernelPolicy]):
 
     The band on the mean is ``sigmoid(fit(x)) +- beta sd(x)``, for a kernel ridge fit. It is
     computed on the features of `points`. The default beta grows to allow for rows that those
-    features do not cover, and for a kernel that is above 1.
+    features do not cover, and for a kernel that is above 1. Exposures must be whole.
 
     Args:
         family, kernel, points, bound, delta, cutoff: as for `anyglm.KernelSet`.

@@ -22,7 +22,8 @@ class KernelSet(OnKernel[_core.SublevelSet]):
     Args:
         family: any built-in family.
         kernel: ``kernel(A, B)`` gives the matrix (n, m) for inputs (n, p) and (m, p), as
-            scikit-learn's kernels do. It must be fixed before any response is seen.
+            scikit-learn's kernels do. It must be fixed before any response is seen. Once the set
+            is made, it is called only for inputs that are not among `points`.
         points: the domain, or a grid that covers it; shape (N, p), or (N,) if an input is one
             number. Points that are too coarse cost width, and never coverage.
         bound: S, the most that f's norm can be. It implies ``|f(x)| <= S sqrt(k(x, x))``.
