@@ -1,4 +1,4 @@
-"""The samples that it takes to name the best arm, as the tables of docs/benchmarks.md.
+"""The samples that it takes to name the best arm, as the tables of docs/benchmarks/policies.md.
 
 python bench/statistics/best_arm.py [--only angle votes actions growth] [--votes FILE]
 """

@@ -1,4 +1,4 @@
-"""The three uses of the betting bound. See docs/benchmarks.md.
+"""The three uses of the betting bound. See docs/benchmarks/inference.md.
 
 python bench/statistics/one_effect.py validity | widths | stopping | speed [--runs N]
 

@@ -1,4 +1,4 @@
-"""False alarms and power of A/B tests that are read 200 times. See docs/benchmarks.md.
+"""False alarms and power of A/B tests that are read 200 times. See docs/benchmarks/inference.md.
 
 python bench/statistics/peeking.py [--quick]
 """

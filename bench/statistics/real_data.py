@@ -1,4 +1,4 @@
-"""Five public data sets, from file to answer, beside statsmodels. See docs/benchmarks.md.
+"""Five public data sets, from file to answer, beside statsmodels. See docs/benchmarks/inference.md.
 
 python bench/statistics/real_data.py FOLDER [--quick]
 """

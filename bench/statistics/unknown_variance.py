@@ -1,4 +1,4 @@
-"""What `Gaussian(sigma=None)` covers, and what it costs. See docs/benchmarks.md.
+"""What `Gaussian(sigma=None)` covers, and what it costs. See docs/benchmarks/inference.md.
 
 python bench/statistics/unknown_variance.py [--runs 1000]
 """
