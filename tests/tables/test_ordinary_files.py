@@ -208,3 +208,17 @@ def test_na_stays_a_label_among_words_but_not_among_numbers(read):
 def test_dropping_forgives_nothing_else(read):
     with pytest.warns(UserWarning), pytest.raises(TableError, match="line 5: 'oops'"):
         read(column(["1", "", "2", "oops"]), ["x"], drop_missing=True)
+
+
+@pytest.mark.parametrize("word", ["Zürich", "Ávila", "voilà", "€"])
+@pytest.mark.parametrize("first", ["utf-8", "utf-8-sig"])
+def test_a_label_in_two_encodings_is_refused(read, word, first):
+    mixed = column([word]).encode(first) + f"{word},0\n".encode("cp1252")
+    with pytest.raises(TableError, match=f"line 2: '{word}' in column 'x' is UTF-8, but other"):
+        read(mixed)
+    assert read(mixed, ["y"]) == {"y": [1, 0]}
+
+
+def test_windows_1252_that_is_utf_8_only_in_part_is_read(read):
+    with pytest.warns(UnicodeWarning):
+        assert read(column(["„groß“"]).encode("cp1252"))["x"] == ["„groß“"]

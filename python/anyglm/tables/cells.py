@@ -101,7 +101,7 @@ class Column:
     decimal: str | None  # the user's word, which no cell overrules
     customary: Mapping[str, str]  # see numbers.customary_mark
     complete: bool  # whether it was asked for by name, so that a missing value is refused
-    guessed: bool  # whether its encoding was
+    guessed: str | None  # see table.Cells
 
     def matches(self, pattern: str) -> NDArray[np.bool_]:
         """Which cells hold this RE2 pattern, in any letter case."""
@@ -191,6 +191,7 @@ class Column:
     def _as_text(self, is_gap: Callable[[str], bool]) -> NDArray[Any]:
         """An encoding that was guessed matters only here, where it spells a label."""
         if self.guessed and (accented := next(filterfalse(str.isascii, self._counts), None)):
+            self._refuse_utf_8(self.guessed)
             warnings.warn(
                 f"the file is not UTF-8 and was read as Windows-1252; if {quote(accented)} on line "
                 f"{self.line_of(accented)} is misspelt, give its encoding (such as --encoding "
@@ -199,6 +200,16 @@ class Column:
                 stacklevel=5,
             )
         return self._each(lambda cell: None if is_gap(cell) else cell, object)
+
+    def _refuse_utf_8(self, guessed: str) -> None:
+        """Rows that were saved as UTF-8 would spell each of their labels in a second way."""
+        for cell in filterfalse(str.isascii, self.cells.unique().to_pylist()):
+            if "\ufffd" not in (meant := cell.encode(guessed).decode(errors="replace")):
+                raise TableError(
+                    f"line {self.line_of(clean(cell))}: {quote(meant)} in column "
+                    f"{quote(self.name)} is UTF-8, but other parts of the file are not; save all "
+                    "of it in one encoding, or give its --encoding if it has only one"
+                )
 
     def _check_complete(self, is_gap: Callable[[str], bool], *, may_be_label: bool = False) -> None:
         missing = next(filter(is_gap, self._counts), None) if self.complete else None

@@ -24,7 +24,7 @@ class Delimited(Table):
         decoded = require("bs4", "data").UnicodeDammit(
             data or b"\n", user_encodings=[encoding or "utf-8", "windows-1252", "latin-1"]
         )
-        self._guessed = len(decoded.tried_encodings) > 1
+        self._guessed = decoded.original_encoding if len(decoded.tried_encodings) > 1 else None
         if encoding and self._guessed:
             raise TableError(f"the file is not in {quote(encoding)}, or no encoding has that name")
         self._text = _plain_lines(decoded.unicode_markup)

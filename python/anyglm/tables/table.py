@@ -29,7 +29,7 @@ class Cells:
     columns: dict[int, Any]  # Arrow arrays, of text or of the numbers that Parquet stored
     customary: Mapping[str, str] = field(default_factory=dict)  # see numbers.customary_mark
     stored_fractions: Collection[int] = ()  # the columns whose decimal marks `spell` wrote
-    guessed: bool = False  # whether text that is not UTF-8 was taken for Windows-1252
+    guessed: str | None = None  # the encoding that was assumed for a file that is not UTF-8
 
 
 class Table(ABC):
