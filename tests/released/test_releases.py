@@ -8,10 +8,12 @@ import pkgutil
 import shutil
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import anyglm as ag
 import numpy as np
 import pytest
+from anyglm.studies.checkpoint import RELEASED
 from released import release_a190c80 as first
 from released import release_d5977d0 as second
 from storage.specimens import SUPPLIED, go_on
@@ -26,6 +28,7 @@ PUBLIC_MODULES = {"anyglm", "anyglm.baselines", "anyglm.studies", "anyglm.tables
 # What the changelog says has changed on purpose. These objects' other facts must still hold.
 SIEVED = ("Sieved", "SievedMix", "on a kernel", "PerAction", "counting pending")
 SEARCHES = ("BestArmSearch", "search on a kernel", "search for each action")
+NEW_RULES = {*SIEVED, "BestArmSearch", "search", "sieved on a kernel", "LGPUCB"} - {"on a kernel"}
 CHANGED = {(name, "scores") for name in (*SIEVED, *SEARCHES, "LGPUCB")}
 
 each_pickle = pytest.mark.parametrize(
@@ -104,12 +107,34 @@ def test_the_first_release_s_checkpoint_is_resumed_and_not_played_again(tmp_path
         assert resumed.repeats == repeats and not resumed.failures
 
 
-def test_the_second_release_s_checkpoints_are_resumed_and_not_played_again(tmp_path):
+def runs_in(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*.npz")}
+
+
+def test_the_second_release_s_checkpoints_open_whole_and_pool_no_two_rules(tmp_path):
     folder = shutil.copytree(second.FOLDER / "checkpoints", tmp_path / "runs")
-    for repeats in (1, 2):
-        for name, resumed in second.studies(folder, repeats).items():
-            assert first.runs_of(resumed) == recorded(second, "checkpoints")[name]
-            assert resumed.repeats == repeats and not resumed.failures
+    stored, files = recorded(second, "checkpoints"), runs_in(folder)
+    fresh = second.studies(tmp_path / "fresh", 2)
+    for _ in range(2):  # the second pass reads the records as the first left them
+        for world, resumed in second.studies(folder, 1).items():
+            assert first.runs_of(resumed) == stored[world]  # with each run's seconds
+        for world, resumed in second.studies(folder, 2).items():
+            for name, run in first.runs_of(resumed).items():
+                np.testing.assert_allclose(resumed.regret[name], fresh[world].regret[name], **CLOSE)
+                assert (run == stored[world][name]) != (name in NEW_RULES or world == "ball"), name
+    assert files.items() < runs_in(folder).items()
+
+
+class Late:
+    def select(self, arms):
+        return ag.SievedMix(second.BERNOULLI, second.BALL).select(arms)
+
+
+def test_a_changed_rule_is_found_inside_a_user_s_policy():
+    changed = RELEASED["0.1.0"].played_otherwise
+    sieved, optimist = (each(second.BERNOULLI, second.BALL) for each in (ag.SievedMix, ag.OFUMix))
+    assert changed(Late(), None) and changed(SimpleNamespace(inner=[sieved]), None)
+    assert not changed(SimpleNamespace(inner=[optimist]), None)
 
 
 def test_a_released_checkpoint_still_refuses_other_settings(tmp_path):
@@ -118,3 +143,17 @@ def test_a_released_checkpoint_still_refuses_other_settings(tmp_path):
     other = {"OFUGLB": ag.OFUGLB(ag.Bernoulli(), ag.Ball(3, 5.0))}
     with pytest.raises(ValueError, match="'OFUGLB' differs"):
         ag.compare(other, bandit, 30, 1, seed=7, points=3, checkpoint=folder)
+
+
+@pytest.mark.parametrize("name", ["exploring and delayed", "delayed for each action"])
+def test_a_queue_inside_a_user_s_policy_is_digested_in_the_released_layout(name, monkeypatch):
+    def layout(value):
+        if isinstance(value, dict):
+            return [(key, layout(each)) for key, each in value.items()]
+        return (value.dtype, value.shape[1:]) if isinstance(value, np.ndarray) else type(value)
+
+    queue = pickle.loads(PICKLES[second][name])
+    queue.discard_pending()
+    found = RELEASED["0.1.0"].digest.own_state(queue, queue.__getstate__())
+    monkeypatch.setattr(type(queue), "__setstate__", lambda self, state: vars(self).update(state))
+    assert layout(found) == layout(vars(pickle.loads(PICKLES[second][name])))

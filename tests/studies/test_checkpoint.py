@@ -144,3 +144,11 @@ def test_the_fingerprint_ignores_counters_logs_and_queries():
     function()
     policy.select(np.eye(2))
     assert fingerprint([function, policy]) == before
+
+
+def test_resuming_takes_each_digest_once(saved, monkeypatch):
+    study_of({"a": Explorer()}, checkpoint=saved)
+    taken, digest = [], Digest.with_helpers
+    monkeypatch.setattr(Digest, "with_helpers", lambda *given: taken.append(0) or digest(*given))
+    study_of({"a": Explorer()}, checkpoint=saved)
+    assert len(taken) == 2  # of the bandit and of the policy

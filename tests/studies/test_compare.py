@@ -148,3 +148,18 @@ def test_bad_arguments_are_refused_before_any_work(tmp_path, options, error, mes
     with pytest.raises(error, match=message):
         study_of(**{"policies": [Explorer()], "checkpoint": tmp_path / "saved", **options})
     assert not (tmp_path / "saved").exists()
+
+
+@pytest.mark.parametrize(
+    ("wrap", "arms", "cause"),
+    [
+        (lambda policy: ag.PerAction(policy, 3), ag.Ball(SPACE.dim, 1.0), "infinite arm set"),
+        (lambda policy: ag.Exploring(policy, 0.1), ag.Ball(SPACE.dim, 1.0), "infinite arm set"),
+        (lambda policy: ag.PerAction(policy, 3), ag.RandomArms(4), "3 actions, .* offers 4 arms"),
+    ],
+)
+def test_a_policy_that_cannot_play_the_arms_is_refused_before_any_run(wrap, arms, cause, tmp_path):
+    bandit = ag.Bandit(FAMILY, np.ones(SPACE.dim), arms)
+    with pytest.raises((TypeError, ValueError), match=f"policy 'mine': .*{cause}"):
+        ag.compare({"mine": wrap(ag.OFUMix(FAMILY, SPACE))}, bandit, 5, checkpoint=tmp_path)
+    assert not any(tmp_path.iterdir())

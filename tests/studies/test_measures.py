@@ -79,11 +79,3 @@ def test_bad_measures():
         study(measures={"regret": signal})
     with pytest.warns(ag.FailedRunWarning, match="'all' must return one number or None"):
         assert np.isnan(study(measures={"all": lambda run: run.rewards}).regret["ours"]).all()
-
-
-def test_runs_of_two_versions_under_one_name_are_pointed_out(tmp_path, monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setattr("anyglm.studies.trial._BUILD", ("0.1.0", "scalar"))
-        ag.compare({"ours": POLICIES["ours"]}, BANDIT, 60, 2, seed=0, checkpoint=tmp_path)
-    with pytest.warns(UserWarning, match=r"runs of 'ours' were played by different .*0\.1\.0"):
-        study(checkpoint=tmp_path)

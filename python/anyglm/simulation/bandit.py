@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from anyglm import _core
+from anyglm._base.adapter import action_count
 from anyglm._base.arguments import (
     FloatArray,
     as_array,
@@ -179,6 +180,21 @@ class Bandit(Stage):
         for name, table, ndim in [("theta", self._theta, 2), ("arms", self._arms, 3)]:
             if isinstance(table, np.ndarray) and table.ndim == ndim and len(table) < horizon:
                 raise ValueError(f"{name} has {len(table)} rounds, but the horizon is {horizon}")
+
+    def _arm_length(self, policy: Any) -> int:
+        arms, actions = self._arms, action_count(policy)
+        if actions is not None and isinstance(arms, Space):
+            raise TypeError(
+                "a policy with a parameter for each action cannot choose from an infinite arm set: "
+                f"offer it {actions} arms"
+            )
+        if actions is not None and isinstance(arms, RandomArms | np.ndarray):
+            offered = arms.k if isinstance(arms, RandomArms) else arms.shape[-2]
+            if offered != actions:
+                raise ValueError(
+                    f"the policy has {actions} actions, but the bandit offers {offered} arms"
+                )
+        return super()._arm_length(policy)
 
     def _thetas(self, streams: Streams, repeats: range) -> FloatArray:
         if not isinstance(self._theta, RandomDirection):

@@ -13,6 +13,7 @@ import numpy as np
 import anyglm.baselines as baselines
 import anyglm.studies as studies
 import anyglm.tables as tables
+from anyglm._base.adapter import action_count
 from anyglm.baselines import ECOLog
 from anyglm.inference.experiments import Experiment
 from anyglm.inference.regression import AnytimeGLM
@@ -20,6 +21,8 @@ from anyglm.policies.optimistic import Optimistic
 from anyglm.policies.search import BestArmSearch
 from anyglm.policies.sieved import Sieved
 from anyglm.serving.delayed import DelayedFeedback
+from anyglm.sets.on_kernel import input_width
+from anyglm.spaces import Space
 from anyglm.studies import StudySummary, checkpoint, fingerprint
 
 State = dict[str, Any]
@@ -67,6 +70,15 @@ FORMER_MODULES = {
 _FORMER_HOME = {
     name: f"anyglm.{module}" for module, names in FORMER_MODULES.items() for name in names.split()
 }
+_CHANGED_RULES = (
+    "Sieved",
+    "SievedMix",
+    "BestArmSearch",
+    "LGPUCB",
+    "DelayedFeedback",
+    "next_pair",
+    "next_pairs",
+)
 _as_released: dict[type, Change] = {}
 
 
@@ -131,7 +143,27 @@ def _module(name: str) -> types.ModuleType:
     return sys.modules[name]
 
 
-checkpoint.RELEASED["0.1.0"] = _ReleasedDigest()
+class _Names(fingerprint.Digest):
+    """Collects the classes of all that a digest reads, and the names that its code mentions."""
+
+    def __init__(self) -> None:
+        self.found: set[str] = set()
+
+    def kind(self, value: Any) -> str:
+        classes = (value if isinstance(value, type) else type(value)).__mro__
+        self.found.update([value] if isinstance(value, str) else (c.__name__ for c in classes))
+        return ""
+
+
+def _played_otherwise(policy: Any, bandit: Any) -> bool:
+    """A user's policy counts as changed if it holds or mentions a rule that has."""
+    names = _Names()
+    names.with_helpers(policy)
+    on_infinite_arms = getattr(bandit, "_arm_space", None) is not None  # ties break differently
+    return on_infinite_arms or not names.found.isdisjoint(_CHANGED_RULES)
+
+
+checkpoint.RELEASED["0.1.0"] = checkpoint.Release(_ReleasedDigest(), _played_otherwise)
 
 
 # What each class stores has changed as follows.
@@ -188,6 +220,26 @@ def _decisions_in_one_table(state: State) -> State:
         "saved_at": learned["time"] - learned["offset"],  # the save came at or after this reading
         "learned": learned,
     }
+
+
+@as_released(DelayedFeedback)
+def _with_an_array_for_each_field(state: State) -> State:
+    """For a queue in which no decision waits, as a user's policy holds it before a study."""
+    learned, policy = state["learned"], state["policy"]
+    if learned["decisions"].size:
+        return state
+    space, actions = getattr(policy, "space", None), action_count(policy)
+    dim = space.dim if isinstance(space, Space) else input_width(policy) or 0
+    released: State = {"actions": np.zeros(0, np.int64)} if actions else {}
+    if state["count_pending"]:  # each fit began at the centre of a ball
+        released["count_pending"] = {f"anchor.{k}": np.zeros(dim) for k in range(actions or 1)}
+    released |= {name: state[name] for name in ("policy", "window", "default_reward", "clock")}
+    released |= {name: learned[name].item() for name in ("time", "offset", "set_back")}
+    released["columns"] = None
+    released |= {name: int(learned[name].item()) for name in ("issued", "released", "late_reports")}
+    shapes = {"times": 0, "features": (0, dim), "exposures": 0, "rewards": 0}
+    released["tickets"] = np.zeros((0, 2), np.uint64)
+    return released | {name: np.zeros(shape) for name, shape in shapes.items()}
 
 
 @on_load(AnytimeGLM)

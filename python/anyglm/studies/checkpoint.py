@@ -3,6 +3,7 @@
 anyglm-study.json           what all runs share: version, seed, bandit, rounds
 NAME-DIGEST/policy.json     the policy that played the runs beside it
 NAME-DIGEST/REPEAT.npz      one run
+NAME-DIGEST/REPEAT-N.npz    the same run after the N-th upgrade that changed the policy's rule
 """
 
 import hashlib
@@ -10,9 +11,9 @@ import io
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,9 +28,15 @@ from anyglm.studies.trial import Outcome
 _SHARED = "anyglm-study.json"
 _POLICY = "policy.json"
 
-# The earlier releases, whose folders resume too, with the digest that each took. Every run records
-# the version that played it.
-RELEASED: dict[str, Digest] = {}
+
+class Release(NamedTuple):
+    """An earlier version of anyglm, whose checkpoints resume too."""
+
+    digest: Digest
+    played_otherwise: Callable[[Any, Any], bool]  # whether a policy's rule on a bandit has changed
+
+
+RELEASED: dict[str, Release] = {}
 
 
 class Checkpoint:
@@ -58,27 +65,45 @@ class Checkpoint:
             "horizon": int(rounds[-1]),
             "points": Digest().of(rounds.tolist()),
         }
+        digests = _digests("bandit", bandit, Digest())
         if stored is not None:
-            self._check_shared(stored, shared, bandit)
+            self._check_shared(stored, shared, bandit, digests)
         # The random stream is replaced in every run, so it is no part of the policy.
-        players = {name: reseeded_copy(policy, self.seed) for name, policy in policies.items()}
-        for name, player in players.items():
-            self._check_policy(name, player, is_known=stored is not None)
+        self._records = {
+            name: self._record(name, reseeded_copy(policy, self.seed), bandit, stored is not None)
+            for name, policy in policies.items()
+        }
 
         make_folder(self._directory)
-        _write_record(self._directory / _SHARED, shared | _digests("bandit", bandit))
-        for name, player in players.items():
+        _write_record(self._directory / _SHARED, shared | digests)
+        for name, record in self._records.items():
             make_folder(self._folder(name))
-            record = {"name": name, "version": __version__} | _digests("digest", player)
             _write_record(self._folder(name) / _POLICY, record)
 
     def __str__(self) -> str:
         return repr(str(self._directory))
 
-    def load(self, name: str, repeat: int) -> Outcome | None:
+    def runs(self, name: str, repeats: int, measures: Collection[str]) -> dict[int, Outcome]:
+        """The finished runs that have these measures, by repeat. One rule played them all.
+
+        An earlier rule's runs are taken only if none is missing, for it can play no more.
+        """
+        found: dict[int, Outcome] = {}
+        for rule in range(self._records[name]["rule"] + 1):
+            found = {
+                repeat: run
+                for repeat in range(repeats)
+                if (run := self._load(self._file(name, repeat, rule)))
+                and all(key in (run.measures or {}) for key in measures)
+            }
+            if len(found) == repeats:
+                break
+        return found
+
+    def _load(self, file: Path) -> Outcome | None:
         """None if the run is missing or damaged, and so must be played."""
         try:
-            data = self._file(name, repeat).read_bytes()
+            data = file.read_bytes()
         except FileNotFoundError:
             return None
         try:
@@ -92,15 +117,15 @@ class Checkpoint:
         facts = {key: value for key, value in outcome._asdict().items() if key != "regret"}
         data = io.BytesIO()
         np.savez(data, regret=outcome.regret, facts=np.array(json.dumps(facts).encode()))
-        replace_file(self._file(name, repeat), [data.getvalue()])
+        replace_file(self._file(name, repeat, self._records[name]["rule"]), [data.getvalue()])
 
     def _folder(self, name: str) -> Path:
         readable = re.sub(r"[^A-Za-z0-9]+", "_", name)[:40]
         digest = hashlib.sha256(ascii(name).encode()).hexdigest()[:12]
         return self._directory / f"{readable}-{digest}"
 
-    def _file(self, name: str, repeat: int) -> Path:
-        return self._folder(name) / f"{repeat:06}.npz"
+    def _file(self, name: str, repeat: int, rule: int) -> Path:
+        return self._folder(name) / (f"{repeat:06}-{rule}.npz" if rule else f"{repeat:06}.npz")
 
     def _stored_seed(self, stored: dict[str, Any] | None) -> np.random.SeedSequence:
         if stored is None:
@@ -110,40 +135,55 @@ class Checkpoint:
         except (KeyError, TypeError, ValueError):
             raise ValueError(f"the checkpoint {self} is damaged: it has no valid seed") from None
 
-    def _check_shared(self, stored: dict[str, Any], shared: dict[str, Any], bandit: Any) -> None:
+    def _check_shared(
+        self, stored: dict[str, Any], shared: dict[str, Any], bandit: Any, digests: dict[str, str]
+    ) -> None:
         known = (
             stored | {"version": __version__} if str(stored.get("version")) in RELEASED else stored
         )
         changed = next((key for key, value in shared.items() if known.get(key) != value), None)
         if changed in ("version", "horizon"):
             changed += f" ({stored.get(changed)!r} there, {shared[changed]!r} here)"
-        if changed or not _describes(stored, "bandit", bandit):
+        if changed or not _describes(stored, "bandit", bandit, digests):
             raise ValueError(
                 f"the checkpoint {self} is from other settings: it differs in its "
                 f"{changed or 'bandit'}. Use another directory, or delete this one"
             )
 
-    def _check_policy(self, name: str, player: Any, is_known: bool) -> None:
-        folder = self._folder(name)
+    def _record(self, name: str, player: Any, bandit: Any, is_known: bool) -> dict[str, Any]:
+        """What to keep of a policy. It is refused if another one played the runs in its folder."""
+        folder, digests = self._folder(name), _digests("digest", player, Digest())
+        record = {"name": name, "version": __version__, "rule": 0} | digests
         if not any(folder.glob("*.npz")):
-            return
+            return record
         if not is_known:
             raise ValueError(f"the checkpoint {self} is damaged: it has runs but no {_SHARED}")
-        if not _describes(_read_record(folder / _POLICY) or {}, "digest", player):
+        stored = _read_record(folder / _POLICY) or {}
+        if not _describes(stored, "digest", player, digests):
             raise ValueError(
                 f"the checkpoint {self} is from other settings: the policy {name!r} differs in its "
                 f"arguments, data or code. Rename the policy, or delete {str(folder)!r}"
             )
+        if (rule := stored.get("rule", 0)) not in range(len(RELEASED) + 1):
+            raise ValueError(f"the checkpoint file {str(folder / _POLICY)!r} is damaged")
+        release = _release_of(stored)
+        has_changed = release is not None and release.played_otherwise(player, bandit)
+        return record | {"rule": int(rule) + has_changed}
 
 
-def _digests(key: str, value: Any, digest: Digest | None = None) -> dict[str, str]:
-    digest = digest or Digest()
+def _digests(key: str, value: Any, digest: Digest) -> dict[str, str]:
     return {key: digest.of(value), "helpers": digest.with_helpers(value)}
 
 
-def _describes(record: dict[str, Any], key: str, value: Any) -> bool:
-    """The first release recorded no version with a policy, and no digest of helpers."""
-    digests = _digests(key, value, RELEASED.get(str(record.get("version", "0.1.0"))))
+def _release_of(record: dict[str, Any]) -> Release | None:
+    """Release 0.1 recorded no version with a policy."""
+    return RELEASED.get(str(record.get("version", "0.1.0")))
+
+
+def _describes(record: dict[str, Any], key: str, value: Any, digests: dict[str, str]) -> bool:
+    """`digests` are this version's. The earliest records have no digest of helpers."""
+    if release := _release_of(record):
+        digests = _digests(key, value, release.digest)
     return key in record and all(record.get(name, own) == own for name, own in digests.items())
 
 

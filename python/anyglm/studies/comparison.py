@@ -1,5 +1,6 @@
 """`compare`: every policy on the same runs of one bandit."""
 
+import copy
 import numbers
 import os
 import warnings
@@ -11,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from anyglm import _core
+from anyglm._base.adapter import runs_python
 from anyglm._base.arguments import FloatArray, Seed, as_count, as_seed_sequence
 from anyglm._base.build_info import build_info
 from anyglm._base.errors import GuaranteeWarning
@@ -149,7 +151,6 @@ def compare(
     }
     study = results.study(rounds, theta, settings)
     _warn_of_failures(study)
-    _warn_if_mixed(results.versions)
     return study
 
 
@@ -169,7 +170,6 @@ class _Results:
         }
         self._stops: dict[str, FloatArray] = {}
         self._builds: set[tuple[str, str]] = set()
-        self.versions: dict[str, set[str]] = {name: set() for name in names}
 
     def add(self, name: str, repeat: int, result: Outcome | Failure) -> None:
         if isinstance(result, Failure):
@@ -185,14 +185,11 @@ class _Results:
                 self._stops[name] = np.full(len(self._regret[name]), np.nan)
             self._stops[name][repeat] = result.stopped_at
         self._builds.add((result.version, result.kernel))
-        self.versions[name].add(result.version)
 
     def restore(self, checkpoint: Checkpoint) -> None:
         for name, curves in self._regret.items():
-            for repeat in range(len(curves)):
-                outcome = checkpoint.load(name, repeat)
-                if outcome and self._measures.keys() <= (outcome.measures or {}).keys():
-                    self.add(name, repeat, outcome)
+            for repeat, outcome in checkpoint.runs(name, len(curves), self._measures).items():
+                self.add(name, repeat, outcome)
 
     def has(self, name: str, repeat: int) -> bool:
         return not np.isnan(self._facts["seconds"][name][repeat])
@@ -281,6 +278,8 @@ def _checked_copies(policies: dict[str, Any], stage: Stage, horizon: int) -> dic
     for name, policy in policies.items():
         try:
             Match(policy, stage, horizon, Streams(any_seed))  # refuses one that cannot play
+            if stage._arm_space is not None and not runs_python(policy):
+                copy.deepcopy(policy).select_from(stage._arm_space)  # not every rule can
             copies[name] = reseeded_copy(policy, any_seed)
         except (TypeError, ValueError) as error:
             kind = TypeError if isinstance(error, TypeError) else ValueError
@@ -300,16 +299,6 @@ def _warn_if_outside(policies: dict[str, Any], blocks: Iterable[FloatArray]) -> 
             f"the bandit's theta is outside the space of {', '.join(names)}, so the guarantee does "
             "not hold",
             GuaranteeWarning,
-            stacklevel=3,
-        )
-
-
-def _warn_if_mixed(versions: dict[str, set[str]]) -> None:
-    if mixed := [name for name, found in versions.items() if len(found) > 1]:
-        warnings.warn(
-            f"the runs of {', '.join(map(repr, mixed))} were played by different versions of "
-            f"anyglm ({', '.join(sorted(versions[mixed[0]]))}). If the changelog says that such a "
-            "policy now plays differently, rename it to play all its runs again",
             stacklevel=3,
         )
 
