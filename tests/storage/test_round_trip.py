@@ -193,3 +193,13 @@ def test_a_policy_with_very_many_actions_is_saved(tmp_path, monkeypatch):
     policy = ag.PerAction(ag.SievedMix(ag.Bernoulli(), ag.Ball(2, 3.0)), 300)
     ag.save(policy, tmp_path / "many.anyglm")
     assert ag.load(tmp_path / "many.anyglm").actions == 300
+
+
+def test_saving_a_policy_for_each_action_copies_none_of_them(tmp_path, monkeypatch):
+    policy = ag.PerAction(ag.OFUMix(ag.Bernoulli(), ag.Ball(2, 3.0)), 3)
+    monkeypatch.delattr("copy.deepcopy")
+    monkeypatch.setattr("anyglm.storage.decode", lambda *_: None)
+    ag.save([policy, policy.policies[1]], tmp_path / "file")
+    monkeypatch.undo()
+    loaded, member = ag.load(tmp_path / "file")
+    assert loaded.policies[1] is member

@@ -148,13 +148,16 @@ class PerAction(Policy[_core.PerAction]):
         with self._lock, uninterrupted():
             self._native.update_actions(taken, x, r, w)
 
-    def __getstate__(self) -> dict[str, Any]:
-        with self._lock:
-            state = super().__getstate__()
-            state["policies"] = copy.deepcopy(self._members)
+    def _state(self) -> dict[str, Any]:
+        """The state, with the live policies: hold the lock until they have been read too."""
+        state = super().__getstate__() | {"policies": list(self._members)}
         attributes = state.pop("attributes")
         del attributes["_members"], attributes["_lock"]
         return state | {"attributes": attributes} if attributes else state
+
+    def __getstate__(self) -> dict[str, Any]:
+        with self._lock:  # pickle reads the policies after the lock is released, so it gets copies
+            return self._state() | {"policies": copy.deepcopy(self._members)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         pattern, first = state["settings"]["policy"], state["settings"]["actions"]

@@ -27,6 +27,8 @@ DTYPES = {
     )
 }
 
+# Either byte order is saved. Asking a dtype for its name takes longer than saving a small array.
+DTYPE_NAMES = {dtype.newbyteorder(order): name for name, dtype in DTYPES.items() for order in "<>"}
 _MAGIC = b"\x89ANYGLM\n"
 _PREFIX = struct.Struct("<8sQQQ")  # magic, format, bytes of the index, bytes of the arrays
 _DIGEST_BYTES = 32
@@ -39,7 +41,7 @@ def damaged(cause: str) -> StorageError:
 
 def pack(contents: dict[str, Any], arrays: Sequence[NDArray[Any]]) -> Iterator[bytes | memoryview]:
     """The file, piece by piece."""
-    table = [[array.dtype.name, list(array.shape)] for array in arrays]
+    table = [[DTYPE_NAMES[array.dtype], list(array.shape)] for array in arrays]
     index = json.dumps(
         {"written_by": __version__, "arrays": table, **contents},
         separators=(",", ":"),
@@ -47,16 +49,16 @@ def pack(contents: dict[str, Any], arrays: Sequence[NDArray[Any]]) -> Iterator[b
     ).encode("ascii")
     array_bytes = sum(array.nbytes for array in arrays)
     _check_limits(len(index), array_bytes)
-    for _, shape in table:
+    for shape in {array.shape for array in arrays}:
         if not _is_shape(list(shape), array_bytes):
             raise StorageError(
-                f"cannot save an empty array whose other axes are as long as {shape}"
+                f"cannot save an empty array whose other axes are as long as {list(shape)}"
             )
 
     digest = hashlib.sha256(head := _PREFIX.pack(_MAGIC, FORMAT, len(index), array_bytes) + index)
     yield head
     for array in arrays:
-        piece = _bytes_of(np.ascontiguousarray(array, DTYPES[array.dtype.name]))
+        piece = _bytes_of(np.ascontiguousarray(array, DTYPES[DTYPE_NAMES[array.dtype]]))
         digest.update(piece)
         yield piece
     yield digest.digest()
@@ -156,7 +158,7 @@ def _read_array(file: Any, dtype: np.dtype[Any], shape: list[int]) -> NDArray[An
         raise StorageError("the file changed while it was being read")
     if dtype.kind == "b":
         return np.asarray(array.view(np.uint8) != 0)
-    return array.astype(dtype.name, copy=False)
+    return array if dtype.isnative else array.astype(dtype.newbyteorder("="))
 
 
 def _bytes_of(array: NDArray[Any]) -> memoryview:

@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from anyglm._base.interrupts import uninterrupted
+from anyglm.policies.per_action import PerAction
 from anyglm.serving.delayed import DelayedFeedback
-from anyglm.storage.container import DTYPES, MAX_AXES
+from anyglm.storage.container import DTYPE_NAMES, MAX_AXES
 from anyglm.storage.kinds import KINDS
 
 MAX_DEPTH = 50
@@ -67,6 +68,10 @@ class _Encoder:
             raise ValueError(f"cannot save {where[:60]}...: it is too deep or contains itself")
         if value is None or isinstance(value, bool | str):
             return value
+        if type(value) is np.ndarray:
+            return self._array(value, where)
+        if type(value) in _NAMES:
+            return self._object(value, where, depth)
         if isinstance(value, np.bool_):
             return bool(value)
         if isinstance(value, numbers.Integral) and not isinstance(value, np.timedelta64):
@@ -74,10 +79,6 @@ class _Encoder:
         if isinstance(value, numbers.Real) and not isinstance(value, np.timedelta64):
             number = float(value)
             return number if math.isfinite(number) else {"float": repr(number)}
-        if type(value) is np.ndarray:
-            return self._array(value, where)
-        if type(value) in _NAMES:
-            return self._object(value, where, depth)
         if isinstance(value, list | tuple):
             items = [self.value(v, f"{where}[{i}]", depth + 1, role) for i, v in enumerate(value)]
             return items if isinstance(value, list) else {"tuple": items}
@@ -97,7 +98,7 @@ class _Encoder:
         ]
 
     def _array(self, array: NDArray[Any], where: str) -> dict[str, Any]:
-        if array.dtype.name not in DTYPES or array.ndim > MAX_AXES:
+        if array.dtype not in DTYPE_NAMES or array.ndim > MAX_AXES:
             raise TypeError(
                 f"cannot save {where}, an array of {array.dtype} with {array.ndim} axes: arrays "
                 f"must hold integers, floats or booleans, on at most {MAX_AXES} axes"
@@ -109,7 +110,11 @@ class _Encoder:
         key = id(value), ""
         if key not in self._references:
             name = _NAMES[type(value)]
-            state = self.value(KINDS[name].state_of(value), f"{where}.state", depth + 1, "state")
+            # A batch for several actions must be in all of their policies, or in none.
+            with value._lock if isinstance(value, PerAction) else contextlib.nullcontext():
+                state = self.value(
+                    KINDS[name].state_of(value), f"{where}.state", depth + 1, "state"
+                )
             self.objects.append({"class": name, "state": state})
             self._references[key] = value, {"object": len(self.objects) - 1}
         return self._references[key][1]

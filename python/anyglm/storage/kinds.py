@@ -171,7 +171,7 @@ KINDS: dict[str, Kind] = {
     "OFUMix": _by_state(OFUMix),
     "Sieved": _by_state(Sieved),
     "SievedMix": _by_state(SievedMix),
-    "PerAction": _by_state(PerAction),
+    "PerAction": _by_state(PerAction)._replace(state_of=PerAction._state),
     "BestArmSearch": _by_state(BestArmSearch),
     "RunningFit": _by_state(RunningFit),
     "OFULogPlusSet": _by_state(baselines.OFULogPlusSet),
