@@ -12,23 +12,32 @@ import numpy as np
 
 from anyglm import _core
 from anyglm._base.arguments import FloatArray, as_array
+from anyglm._base.weak import weakly
 
 CHOOSING = ("select", "select_top", "select_from")
 PLAYING = (*CHOOSING, "update")
 
 
 def native_of(
-    policy: Any, dim: int = 0, arm_space: Any = None, methods: tuple[str, ...] = PLAYING
+    policy: Any,
+    dim: int = 0,
+    arm_space: Any = None,
+    methods: tuple[str, ...] = PLAYING,
+    keeper: list[Any] | None = None,
 ) -> _core.Policy:
     """The core's form of a policy, of which only these `methods` will be used.
 
     `dim` is the length of an arm, or 0 for any. `arm_space` is what `select_from` is offered.
+    An owner that the policy may itself hold gives a `keeper`, which holds it in the core's place.
     """
     if is_native(policy, methods):
         native: _core.Policy = policy._native
         return native
     chooser = policy._native if is_native(policy, CHOOSING) else None
     adapter = PolicyAdapter(policy, arm_space)
+    if keeper is not None:
+        keeper.append(adapter)
+        adapter = weakly(adapter)
     return _core.AdaptedPolicy(adapter, dim, action_count(policy) is not None, chooser)
 
 

@@ -9,7 +9,7 @@ from anyglm._base.column_order import ColumnOrder
 
 Native = TypeVar("Native")
 
-_OWN = ("_settings", "_native", "_column_order")
+_OWN = ("_settings", "_native", "_column_order", "_adapters")
 
 
 class Wrapper(ABC, Generic[Native]):

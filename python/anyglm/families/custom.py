@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from anyglm import _core
 from anyglm._base.arguments import FloatArray, as_array, as_float
+from anyglm._base.weak import weakly
 from anyglm.families.canonical import Family
 from anyglm.families.custom_checks import NAMES, inspect_family
 
@@ -75,12 +76,18 @@ class CustomFamily(Family):
             raise TypeError(f"sample must be a function of (z, rng), got {sample!r}")
         if constant is not None and not 0 <= constant < math.inf:
             raise ValueError(f"self_concordance must be finite and not negative, got {constant}")
-        m, mean, slope = (partial(_evaluate, name, settings[name]) for name in NAMES)
+        m, mean, slope = (partial(_evaluate, name, weakly(settings[name])) for name in NAMES)
         domain = inspect_family(
             lambda z: np.array([function(z.copy()) for function in (m, mean, slope)]), constant
         )
         return _core.custom_family(
-            m, mean, slope, partial(_draw, sample), settings["dispersion"], constant, *domain
+            m,
+            mean,
+            slope,
+            partial(_draw, weakly(sample)),
+            settings["dispersion"],
+            constant,
+            *domain,
         )
 
     @property

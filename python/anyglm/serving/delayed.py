@@ -115,9 +115,10 @@ class DelayedFeedback:
         self._default_reward = as_float("default_reward", default_reward)
         space = getattr(policy, "space", None)
         dim = space.dim if isinstance(space, Space) else input_width(policy) or 0
+        self._adapters: list[Any] = []
         self._native = _core.RewardQueue(
-            native_of(policy, dim, methods=CHOOSING),
-            native_of(policy, dim),
+            native_of(policy, dim, methods=CHOOSING, keeper=self._adapters),
+            native_of(policy, dim, keeper=self._adapters),
             family_of(policy)._native,
             dim,
             self._window,
@@ -330,7 +331,11 @@ class DelayedFeedback:
         self._native.resume(as_float("saved_at", state["saved_at"]), loaded_at)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "DelayedFeedback":
-        twin = type(self).__new__(type(self))
+        twin = memo[id(self)] = type(self).__new__(type(self))
         with self._lock:
-            twin._restore(self._state() | {"policy": copy.deepcopy(self._policy, memo)})
+            state = self._state() | {"policy": copy.deepcopy(self._policy, memo)}
+        # A clock is shared, unless it is part of what is being copied, as in a user's policy.
+        if id(getattr(self._clock, "__self__", self._clock)) in memo:
+            state["clock"] = copy.deepcopy(self._clock, memo)
+        twin._restore(state)
         return twin

@@ -48,7 +48,8 @@ class Exploring(Wrapping[_core.Exploring]):
     def _build(self) -> _core.Exploring:
         check_plays(self.policy)
         self._column_order = column_order_of(self.policy)
-        return _core.Exploring(native_of(self.policy), self.epsilon)
+        self._adapters: list[Any] = []
+        return _core.Exploring(native_of(self.policy, keeper=self._adapters), self.epsilon)
 
     @property
     def policy(self) -> Any:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from anyglm import _core
 from anyglm._base.arguments import FloatArray, as_array, as_float, expect, frozen_copy, is_sparse
 from anyglm._base.column_order import ColumnOrder
+from anyglm._base.weak import weakly
 from anyglm._base.wrapper import Learner, Native
 from anyglm.families.canonical import Family
 from anyglm.spaces import Ball
@@ -70,8 +71,10 @@ class OnKernel(Learner[Native]):
         if points.ndim == 2:
             self._column_order.remember(given)
 
+        lent = weakly(kernel)
+
         def gram(a: FloatArray, b: FloatArray) -> FloatArray:
-            return as_array("the kernel's result", kernel(a, b))
+            return as_array("the kernel's result", lent(a, b))
 
         if (saved := vars(self).pop("_saved_map", None)) is not None:
             self._map = _core.saved_feature_map(gram, self._rows, saved)

@@ -5,6 +5,7 @@ from typing import Any, Literal, TypeAlias
 
 from anyglm import _core
 from anyglm._base.arguments import FloatArray, as_float
+from anyglm._base.weak import weakly
 from anyglm.families.canonical import Family
 from anyglm.sets.confidence_set import DEFAULT_TOLERANCE, ConfidenceSet, SublevelSet
 from anyglm.spaces import Space, Unbounded
@@ -23,6 +24,7 @@ def _radius_arguments(settings: dict[str, Any]) -> tuple[str, RadiusFormula | No
             "squared_radius must be a function of (n, exposure, dim, radius, delta, "
             f"log_lipschitz), got {formula!r}"
         )
+    formula = weakly(formula)
     return lipschitz, lambda *values: as_float("the result of squared_radius", formula(*values))
 
 
