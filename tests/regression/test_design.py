@@ -5,7 +5,7 @@ import formulaic
 import numpy as np
 import pandas as pd
 import pytest
-from anyglm.inference.regression.columns import Columns
+from anyglm.inference.columns import Columns
 from anyglm.inference.regression.design import Design
 from anyglm.inference.regression.formula import Formula
 

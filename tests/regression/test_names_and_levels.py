@@ -8,7 +8,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from anyglm.inference.regression.columns import Columns
+from anyglm.inference.columns import Columns
 from anyglm.inference.regression.design import Design
 from anyglm.inference.regression.formula import Formula
 

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from anyglm._base.sparse_rows import SparseRows
+from anyglm.inference.columns import Columns
 from anyglm.inference.regression import design
-from anyglm.inference.regression.columns import Columns
 from reference.problems import each
 
 pytestmark = pytest.mark.filterwarnings("ignore::anyglm.GuaranteeWarning")

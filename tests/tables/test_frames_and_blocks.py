@@ -6,8 +6,8 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from anyglm.inference.columns import Columns
 from anyglm.inference.experiments.blocks import read_blocks
-from anyglm.inference.regression.columns import Columns
 
 
 @pytest.mark.parametrize("kind", [pl.String, pl.Categorical, pl.Enum(["B", "A"])])

@@ -10,8 +10,9 @@ import numpy as np
 
 from anyglm._base.arguments import FloatArray
 from anyglm._base.extras import require
+from anyglm._base.text import printable
 from anyglm.cli import _running
-from anyglm.inference.regression import wording
+from anyglm.inference import wording
 from anyglm.inference.regression.analysis import METHODS, Method
 from anyglm.inference.regression.comparison import Side
 from anyglm.inference.regression.model import AnytimeGLM
@@ -104,5 +105,5 @@ def _view(ends: FloatArray) -> tuple[float, float]:
 
 
 def _label(text: str) -> str:
-    text = wording.plain(text)
+    text = printable(text)
     return text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 3] + "..."

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from anyglm._base.messages import quote, quote_all
 from anyglm.cli._flags import open_table
+from anyglm.inference.levels import Level
 from anyglm.inference.regression.formula import Formula
-from anyglm.inference.regression.levels import Level
 from anyglm.tables.cells import clean, fold, is_missing
 from anyglm.tables.numbers import DECIMAL_MARKS, required_mark, to_python
 

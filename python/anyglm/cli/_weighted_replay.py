@@ -13,8 +13,8 @@ from anyglm._base.arguments import as_bounds
 from anyglm._base.errors import GuaranteeWarning
 from anyglm._base.text import align, counted
 from anyglm.cli._logged_arms import LoggedArms
+from anyglm.inference import wording
 from anyglm.inference.policy_value import checked_log, policy_value
-from anyglm.inference.regression import wording
 from anyglm.serving.replay import play_on_log
 
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ from anyglm._base.text import counted
 from anyglm.cli import _fit_table, _running, _verdicts
 from anyglm.cli._flags import add_reading_arguments, open_table
 from anyglm.inference.experiments import Experiment, ExperimentSummary
-from anyglm.inference.regression.levels import Level
+from anyglm.inference.levels import Level
 from anyglm.tables.cells import clean, fold
 
 if TYPE_CHECKING:

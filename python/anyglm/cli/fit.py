@@ -10,10 +10,10 @@ from anyglm._base.messages import quote, quote_all
 from anyglm.cli import _fit_figure, _fit_table, _running, _verdicts
 from anyglm.cli._flags import add_family_arguments, add_reading_arguments, chosen_family
 from anyglm.families.canonical import Gaussian
+from anyglm.inference.levels import Level
 from anyglm.inference.regression import AnytimeGLM, Contrast, Summary
 from anyglm.inference.regression.analysis import METHODS, Method
 from anyglm.inference.regression.formula import Formula
-from anyglm.inference.regression.levels import Level
 
 _Pair = tuple[dict[str, Level], dict[str, Level]]
 

@@ -12,8 +12,8 @@ from anyglm._base.extras import require
 from anyglm._base.messages import quote
 from anyglm.cli import _fit_table, _running, _verdicts
 from anyglm.cli._flags import add_reading_arguments, open_table
+from anyglm.inference.columns import Columns
 from anyglm.inference.ranking import Leaderboard, LeaderboardSummary
-from anyglm.inference.regression.columns import Columns
 from anyglm.plot.ranks import figure_size
 from anyglm.tables.cells import fold
 

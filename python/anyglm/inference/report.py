@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from anyglm._base.text import align, printable
-from anyglm.inference.regression import wording
+from anyglm.inference import wording
 
 if TYPE_CHECKING:
     import pandas as pd

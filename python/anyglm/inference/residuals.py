@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from anyglm import _core
 from anyglm._base.arguments import FloatArray
 from anyglm.families.canonical import Family, Gaussian, Poisson
+from anyglm.inference import wording
 from anyglm.inference.doubts import Doubt, doubt
-from anyglm.inference.regression import wording
 
 _CHECKING_FREEDOM = 30  # with fewer, twice the family's variance would go unnoticed
 _ADD_PERIODS = "Give the model a term for the day, or for whatever else orders the rows."

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from anyglm._base.extras import require
 from anyglm._base.messages import quote
-from anyglm.inference.regression.columns import Columns
-from anyglm.inference.regression.levels import as_level
+from anyglm.inference.columns import Columns
+from anyglm.inference.levels import as_level
 from anyglm.tables.totals import TOTALS_LABEL
 
 Label: TypeAlias = str | int | float

@@ -14,14 +14,14 @@ from anyglm._base.interrupts import uninterrupted
 from anyglm._base.locks import new_lock
 from anyglm._base.messages import quote, quote_all
 from anyglm._base.text import counted
+from anyglm.inference import wording
+from anyglm.inference.columns import Columns, Table
 from anyglm.inference.doubts import Doubt, Judge, doubt, kinds, texts, verdict
 from anyglm.inference.effect import Effect, judged_effect
 from anyglm.inference.experiments.blocks import Label, read_blocks
 from anyglm.inference.experiments.results import ExperimentSummary
 from anyglm.inference.experiments.rows import read_covariates, read_responses
-from anyglm.inference.regression import wording
-from anyglm.inference.regression.columns import Columns, Table
-from anyglm.inference.regression.levels import Level, checked_levels, positions
+from anyglm.inference.levels import Level, checked_levels, positions
 from anyglm.plot.blocks import draw_blocks
 
 if TYPE_CHECKING:

@@ -2,7 +2,7 @@
 
 import math
 
-from anyglm.inference.regression import wording
+from anyglm.inference import wording
 from anyglm.inference.report import Report
 
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from anyglm._base.arguments import FloatArray
 from anyglm._base.messages import quote
-from anyglm.inference.regression.columns import Columns, Level
+from anyglm.inference.columns import Columns
+from anyglm.inference.levels import Level
 
 _MOST_UNITS = 2.0**53  # whole numbers are exact up to here
 _LARGEST_COVARIATE = 1e30

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from anyglm._base.arguments import FloatArray
 from anyglm._base.extras import require
 from anyglm._base.messages import quote
-from anyglm.inference.regression.levels import Level, as_level
+from anyglm.inference.levels import Level, as_level
 
 _BLOCK_ROWS = 2**18  # an array of text becomes Python objects only so many at a time
 

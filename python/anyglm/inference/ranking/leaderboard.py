@@ -13,9 +13,9 @@ from anyglm._base.arguments import FloatArray, as_array, as_count, as_float
 from anyglm._base.extras import require
 from anyglm._base.messages import quote, quote_all
 from anyglm.inference.effect import Effect, judged_effect
+from anyglm.inference.levels import Level
 from anyglm.inference.ranking.labels import from_keys, read_labels, to_key
 from anyglm.inference.ranking.summary import METHODS, Advantage, LeaderboardSummary, summarize
-from anyglm.inference.regression.levels import Level
 from anyglm.plot.ranks import draw_ranks
 
 if TYPE_CHECKING:

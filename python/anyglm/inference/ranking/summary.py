@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias
 
 from anyglm._base.text import counted
-from anyglm.inference.regression import wording
+from anyglm.inference import wording
 from anyglm.inference.report import Report
 
 if TYPE_CHECKING:

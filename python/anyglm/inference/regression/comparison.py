@@ -6,9 +6,9 @@ from typing import Any, TypeAlias
 from anyglm._base.arguments import FloatArray
 from anyglm._base.extras import require
 from anyglm._base.messages import quote, quote_all
-from anyglm.inference.regression.columns import Columns, Table, is_table  # noqa: F401 (named in Side)
+from anyglm.inference.columns import Columns, Table, is_table  # noqa: F401 (named in Side)
+from anyglm.inference.levels import Level, as_level, positions  # noqa: F401 (named in Side)
 from anyglm.inference.regression.design import Design
-from anyglm.inference.regression.levels import Level, as_level, positions  # noqa: F401 (named in Side)
 
 Side: TypeAlias = "Level | Table"
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from anyglm._base.text import printable
+from anyglm.inference import wording
 from anyglm.inference.doubts import verdict
-from anyglm.inference.regression import wording
 
 
 @dataclass(frozen=True, repr=False)
@@ -84,13 +85,13 @@ class Contrast:
         figures["p-value"] = f"{wording.probability(self.p_value)} ({self.alternative})"
         width = max(map(len, figures))
         level = wording.confidence(self.delta)
-        lines = [f"{wording.plain(self.label)}: {level} anytime interval, {method}"]
+        lines = [f"{printable(self.label)}: {level} anytime interval, {method}"]
         lines += [f"  {name:{width}}  {text}" for name, text in figures.items()]
         lines += [f"  {sentence}" for sentence in self._verdict()]
         remarks = [wording.BOUND_LEGEND] * (self.lower_set_by_bound or self.upper_set_by_bound)
         remarks += [wording.INFINITE_LEGEND] * math.isinf(self.upper - self.lower)
         remarks += [f"This is {wording.INEXACT_NOTE}"] * self.inexact
-        for remark in [*remarks, *map(wording.plain, self.warnings + self.notes)]:
+        for remark in [*remarks, *map(printable, self.warnings + self.notes)]:
             lines.append(textwrap.indent(textwrap.fill(remark, wording.LINE_WIDTH), "  "))
         return "\n".join(lines)
 

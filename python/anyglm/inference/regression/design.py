@@ -13,10 +13,10 @@ from anyglm._base.arguments import FloatArray
 from anyglm._base.extras import require
 from anyglm._base.messages import quote, quote_all
 from anyglm._base.sparse_rows import SparseRows
-from anyglm.inference.regression.columns import Columns
+from anyglm.inference.columns import Columns
+from anyglm.inference.levels import Level, checked_levels
 from anyglm.inference.regression.expressions import Expression
 from anyglm.inference.regression.formula import Formula
-from anyglm.inference.regression.levels import Level, checked_levels
 
 _MAX_COEFFICIENTS = _core.MAX_DIM
 _SPARSE_FROM_DIM, _SPARSE_UP_TO_SHARE = 32, 1 / 5

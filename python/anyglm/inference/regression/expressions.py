@@ -12,7 +12,7 @@ import numpy as np
 
 from anyglm._base.arguments import FloatArray
 from anyglm._base.messages import quote
-from anyglm.inference.regression.columns import Columns
+from anyglm.inference.columns import Columns
 
 _Evaluator = Callable[[Columns], Any]
 

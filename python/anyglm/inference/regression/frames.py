@@ -9,8 +9,8 @@ import numpy as np
 
 from anyglm._base.extras import require
 from anyglm.families.canonical import Family
+from anyglm.inference import wording
 from anyglm.inference.doubts import Doubt, kinds
-from anyglm.inference.regression import wording
 from anyglm.inference.regression.analysis import METHODS, Method
 from anyglm.inference.regression.intervals import Intervals
 

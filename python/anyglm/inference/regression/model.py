@@ -17,11 +17,12 @@ from anyglm._base.locks import new_lock
 from anyglm._base.messages import quote, quote_all
 from anyglm._base.text import counted
 from anyglm.families.canonical import Family
+from anyglm.inference import wording
+from anyglm.inference.columns import Columns, Table
 from anyglm.inference.doubts import Doubt, Judge, doubt, kinds, texts
-from anyglm.inference.regression import wording
+from anyglm.inference.levels import Level
 from anyglm.inference.regression.analysis import METHODS, Alternative, Analysis, Method
 from anyglm.inference.regression.checks import as_levels, refuted_kinds, touches
-from anyglm.inference.regression.columns import Columns, Level, Table
 from anyglm.inference.regression.comparison import Side, compare
 from anyglm.inference.regression.contrast import Contrast
 from anyglm.inference.regression.design import Design

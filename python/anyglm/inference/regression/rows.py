@@ -11,7 +11,7 @@ from anyglm._base.arguments import FloatArray, as_array
 from anyglm._base.messages import quote
 from anyglm._base.sparse_rows import SparseRows
 from anyglm.families.canonical import Family, Gaussian
-from anyglm.inference.regression.columns import Columns
+from anyglm.inference.columns import Columns
 from anyglm.inference.regression.design import Design
 
 

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from anyglm._base.messages import quote_all
-from anyglm._base.text import align
-from anyglm.inference.regression import wording
+from anyglm._base.text import align, printable
+from anyglm.inference import wording
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -53,7 +53,7 @@ class Summary:
     doubts: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
-        lines = [*map(wording.plain, self.heading), "", align(self._rows(), gap=2)]
+        lines = [*map(printable, self.heading), "", align(self._rows(), gap=2)]
         if notes := self._notes():
             lines += ["", *(textwrap.fill(note, wording.LINE_WIDTH) for note in notes)]
         return "\n".join(lines)
@@ -65,7 +65,7 @@ class Summary:
             return f'<tr><th style="text-align:left">{term}</th>{data}</tr>'
 
         header, *body = self._rows()
-        heading = "<br>".join(html.escape(wording.plain(line)) for line in self.heading)
+        heading = "<br>".join(html.escape(printable(line)) for line in self.heading)
         return (
             # The classes keep MathJax away from dollar signs in names.
             f'<div class="tex2jax_ignore mathjax_ignore"><p>{heading}</p>'
@@ -85,7 +85,7 @@ class Summary:
         rows[0] += ["method"] if self.method == "asymptotic" else []
         for term, entry in self.table.to_dict("index").items():
             cells = [
-                wording.plain(str(term)),
+                printable(str(term)),
                 wording.number(entry["estimate"]),
                 end(entry["lower"], entry["lower_set_by_bound"]),
                 end(entry["upper"], entry["upper_set_by_bound"]),
@@ -123,7 +123,7 @@ class Summary:
             )
         if "inexact" in self.table and self.table["inexact"].any():
             notes.append(f"{self._those('inexact')} is {wording.INEXACT_NOTE}")
-        return [*map(wording.plain, notes + [f"Warning: {warning}" for warning in self.warnings])]
+        return [*map(printable, notes + [f"Warning: {warning}" for warning in self.warnings])]
 
     def _those(self, flag: str) -> str:
         terms = list(self.table.index[self.table[flag]])

@@ -2,7 +2,6 @@
 
 import math
 
-from anyglm._base.text import printable
 from anyglm.families.canonical import Family
 
 BOUND_MARK = "*"
@@ -17,8 +16,6 @@ INEXACT_NOTE = (
     "inexact: the solver did not reach its tolerance, so the interval is valid but may be wider "
     "than it need be, and the estimate may be off. Centre and scale the columns."
 )
-
-plain = printable
 
 
 def number(value: float) -> str:

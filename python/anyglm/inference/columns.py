@@ -13,8 +13,7 @@ from numpy.typing import NDArray
 from anyglm._base.arguments import FloatArray
 from anyglm._base.extras import require
 from anyglm._base.messages import quote, quote_all
-from anyglm.inference.regression.levels import Level as Level
-from anyglm.inference.regression.levels import as_level, positions
+from anyglm.inference.levels import Level, as_level, positions
 
 if TYPE_CHECKING:
     import pandas as pd
