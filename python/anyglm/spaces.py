@@ -126,3 +126,9 @@ class Polytope(Space):
     def b(self) -> FloatArray:
         """The constraints' bounds, shape (m,)."""
         return self._array("b")
+
+
+def as_space(value: object) -> Space:
+    if not isinstance(value, Space):
+        raise TypeError(f"space must be a space such as Ball(2, 6.0), got {value!r}")
+    return value

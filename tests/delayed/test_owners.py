@@ -70,3 +70,13 @@ def test_a_copy_of_the_owner_reads_its_own_clock():
     late = Late(lambda owner: ag.DelayedFeedback(ag.OFUMix(FAMILY, SPACE), 5, clock=owner.now))
     run = ag.simulate(late, ag.Bandit(FAMILY, [1.0, 0.0], ARMS), 20, seed=0)
     assert (run.policy.held.released, late.held.released) == (15, 0)
+
+
+def test_a_subclass_may_keep_an_attribute_called_actions():
+    class Logging(ag.OFUMix):
+        def select(self, arms):
+            self.actions = [*(self.actions or ()), super().select(arms)]
+            return self.actions[-1]
+
+    policy = Logging(FAMILY, SPACE)
+    assert policy.select_top(ARMS, 2).tolist() == policy.select_top(ARMS, 2).tolist() == [0, 1]

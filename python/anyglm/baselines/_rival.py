@@ -3,10 +3,10 @@
 from typing import ClassVar
 
 from anyglm import _core
-from anyglm._base.arguments import as_float, expect
-from anyglm.families.canonical import Family
+from anyglm._base.arguments import as_float
+from anyglm.families.canonical import as_family
 from anyglm.policies.policy import NativePolicy, Policy
-from anyglm.spaces import Space
+from anyglm.spaces import as_space
 
 
 class Rival(Policy[NativePolicy]):
@@ -15,8 +15,8 @@ class Rival(Policy[NativePolicy]):
     _needs_dispersion: ClassVar[bool] = True
 
     def _model(self) -> tuple[_core.Family, _core.Space]:
-        family = expect("family", self.family, Family, "a family such as Bernoulli()")  # type: ignore[type-abstract]
-        space = expect("space", self.space, Space, "a space such as Ball(2, 6.0)")  # type: ignore[type-abstract]
+        family = as_family(self.family)
+        space = as_space(self.space)
         if self._needs_dispersion:
             family._native.require_dispersion(type(self).__name__)
         return family._native, space._native

@@ -12,10 +12,8 @@ from anyglm._base.adapter import check_plays, native_of
 from anyglm._base.arguments import as_count
 from anyglm._base.column_order import column_order_of
 from anyglm._base.copies import copier
-from anyglm.families.canonical import Family
 from anyglm.policies.per_action import update_by_action
 from anyglm.policies.policy import Policy
-from anyglm.spaces import Space
 
 
 class Forgetting(Policy[_core.Window]):
@@ -48,18 +46,6 @@ class Forgetting(Policy[_core.Window]):
 
     def _count_setting(self, name: str) -> int:
         return as_count(name, self._settings[name], _core.MAX_HORIZON)
-
-    @property
-    def family(self) -> Family:
-        """The policy's family, if it has one."""
-        family: Family = self._settings["policy"].family
-        return family
-
-    @property
-    def space(self) -> Space:
-        """The policy's parameter space, if it has one."""
-        space: Space = self._settings["policy"].space
-        return space
 
     @property
     def actions(self) -> int | None:  # type: ignore[override]

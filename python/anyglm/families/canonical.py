@@ -131,3 +131,9 @@ class Poisson(Family):
 
     def _build(self) -> _core.Family:
         return _core.poisson()
+
+
+def as_family(value: object) -> Family:
+    if not isinstance(value, Family):
+        raise TypeError(f"family must be a family such as Bernoulli(), got {value!r}")
+    return value

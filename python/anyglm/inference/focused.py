@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from anyglm import _core
-from anyglm._base.arguments import FloatArray, as_float, expect, frozen_copy
+from anyglm._base.arguments import FloatArray, as_float, frozen_copy
 from anyglm._base.wrapper import Learner
-from anyglm.families.canonical import Family
+from anyglm.families.canonical import Family, as_family
 from anyglm.inference.doubts import Doubt, Judge, doubt
 from anyglm.inference.effect import Effect, judged_effect
 from anyglm.inference.residuals import Residuals
-from anyglm.spaces import Space
+from anyglm.spaces import Space, as_space
 
 
 class FocusedInterval(Learner[_core.FocusedIntervals]):
@@ -82,12 +82,12 @@ class FocusedInterval(Learner[_core.FocusedIntervals]):
     @property
     def family(self) -> Family:
         """The distribution of the responses."""
-        return expect("family", self._settings["family"], Family, "a family such as Bernoulli()")  # type: ignore[type-abstract]
+        return as_family(self._settings["family"])
 
     @property
     def space(self) -> Space:
         """The parameter space."""
-        return expect("space", self._settings["space"], Space, "a space such as Ball(2, 6.0)")  # type: ignore[type-abstract]
+        return as_space(self._settings["space"])
 
     @property
     def contrast(self) -> FloatArray:

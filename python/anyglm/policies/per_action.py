@@ -14,9 +14,8 @@ from anyglm._base.adapter import PolicyAdapter, is_native
 from anyglm._base.arguments import as_array, as_count, as_seed_sequence, seed_words
 from anyglm._base.interrupts import uninterrupted
 from anyglm._base.locks import new_lock
-from anyglm.families.canonical import Family, Gaussian
+from anyglm.families.rows import family_of
 from anyglm.policies.policy import Policy, fresh_copy
-from anyglm.spaces import Space
 
 MAX_ACTIONS = 100_000
 _MAX_MATRIX_ENTRIES = 10**8  # actions times d^2
@@ -65,10 +64,8 @@ class PerAction(Policy[_core.PerAction]):
             getattr(self._pattern, "_column_order", self._column_order)
         )
         self._column_order.takes_contexts = True
-        family = getattr(self._pattern, "family", None)
-        checked_by = getattr(family, "_native", None) or Gaussian()._native  # any finite reward
         members = list(map(self._admit, self._members))
-        return _core.PerAction(checked_by, members, self._settings["actions"])
+        return _core.PerAction(family_of(self._pattern)._native, members, self._settings["actions"])
 
     def _new_member(self, action: int) -> Any:
         return _copy_of(self._pattern, _core.action_share(action, self._settings["actions"]))
@@ -93,18 +90,6 @@ class PerAction(Policy[_core.PerAction]):
     @property
     def _pattern(self) -> Any:
         return self._settings["policy"]
-
-    @property
-    def family(self) -> Family:
-        """The distribution of the rewards."""
-        family: Family = self._pattern.family
-        return family
-
-    @property
-    def space(self) -> Space:
-        """The space of each action's parameter."""
-        space: Space = self._pattern.space
-        return space
 
     @property
     def actions(self) -> int:  # type: ignore[override]

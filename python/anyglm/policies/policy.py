@@ -43,14 +43,19 @@ class Policy(Learner[NativePolicy]):
     @property
     def family(self) -> Family:
         """The distribution of the rewards."""
-        family: Family = self._settings["family"]
+        family: Family = self._of_model("family")
         return family
 
     @property
     def space(self) -> Space:
-        """The parameter space."""
-        space: Space = self._settings["space"]
+        """The parameter space; with `actions`, that of each action's parameter."""
+        space: Space = self._of_model("space")
         return space
+
+    def _of_model(self, name: str) -> Any:
+        """A policy that holds a set or another policy has its family and space, if it has any."""
+        inner = self._settings.get("policy", self._settings.get("confidence_set"))
+        return self._settings[name] if inner is None else getattr(inner, name)
 
     def select(self, arms: ArrayLike, *, available: ArrayLike | None = None) -> int:
         """The index of the row of `arms`, shape (K, d), to play. Ties go to the lowest.
@@ -78,15 +83,7 @@ class Policy(Learner[NativePolicy]):
         requests = self._column_order.requests(arms)
         if available is None and not self._defers_to_select():
             return np.array(self._native.select_many(requests), dtype=np.intp)
-        if requests.ndim != 3 and not (self.actions and requests.ndim == 2):
-            raise ValueError(f"arms must have shape (B, K, d), got {requests.shape}")
-        masks: Any = available if np.ndim(available) == 2 else [available] * len(requests)  # type: ignore[arg-type]
-        if len(masks) != len(requests):
-            raise ValueError(f"available has {len(masks)} rows for {len(requests)} requests")
-        among = [
-            None if mask is None else as_available(mask, self._count(request))
-            for request, mask in zip(requests, np.asarray(masks), strict=True)
-        ]
+        among = available_in_each(requests, available, self._native.actions())
         return np.array(list(map(self._select_among, requests, among)), dtype=np.intp)
 
     def select_top(
@@ -108,7 +105,7 @@ class Policy(Learner[NativePolicy]):
         return chosen
 
     def _count(self, rows: FloatArray) -> int:
-        return self.actions or len(np.atleast_1d(rows))
+        return self._native.actions() or len(np.atleast_1d(rows))
 
     def _defers_to_select(self) -> bool:
         """Whether a subclass has its own `select`, and that is not the one who asks."""
@@ -123,7 +120,9 @@ class Policy(Learner[NativePolicy]):
         select = self.select if self._defers_to_select() else Policy.select.__get__(self)
         if among is None:
             return int(select(rows))
-        return int(select(rows, available=among)) if self.actions else among[select(rows[among])]
+        if self._native.actions():
+            return int(select(rows, available=among))
+        return among[int(select(rows[among]))]
 
     def select_from(self, space: Ball | Box) -> FloatArray:
         """The arm to play, shape (d,), when every point of a `Ball` or a `Box` is an arm.
@@ -201,18 +200,6 @@ class OnSet(Policy[NativePolicy]):
         confidence_set: ConfidenceSet[Any] = self._settings["confidence_set"]
         return confidence_set
 
-    @property
-    def family(self) -> Family:
-        """The distribution of the rewards."""
-        family: Family = self._settings["confidence_set"].family
-        return family
-
-    @property
-    def space(self) -> Space:
-        """The parameter space."""
-        space: Space = self._settings["confidence_set"].space
-        return space
-
 
 def fresh_copy(learner: Any, share: float) -> Any:
     """A set or a policy with these settings and no rows, at a share of the delta."""
@@ -231,6 +218,18 @@ def as_arm_space(arms: object) -> Ball | Box:
     if not isinstance(arms, Ball | Box):
         raise TypeError(f"an infinite arm set must be a Ball or a Box, got {arms!r}")
     return arms
+
+
+def available_in_each(requests: FloatArray, available: Any, actions: int) -> list[list[int] | None]:
+    """`as_available` for the arguments of a `select_many`. Without `actions`, that is 0."""
+    if requests.ndim != 3 and not (actions and requests.ndim == 2):
+        raise ValueError(f"arms must have shape (B, K, d), got {requests.shape}")
+    count = actions or requests.shape[1]
+    if np.ndim(available) != 2:
+        return [None if available is None else as_available(available, count)] * len(requests)
+    if len(available) != len(requests):
+        raise ValueError(f"available has {len(available)} rows for {len(requests)} requests")
+    return [as_available(mask, count) for mask in np.asarray(available)]
 
 
 def as_available(available: Any, count: int) -> list[int]:

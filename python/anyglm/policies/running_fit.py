@@ -3,10 +3,10 @@
 from numpy.typing import ArrayLike
 
 from anyglm import _core
-from anyglm._base.arguments import FloatArray, expect
+from anyglm._base.arguments import FloatArray
 from anyglm._base.wrapper import Learner
-from anyglm.families.canonical import Family
-from anyglm.spaces import Space
+from anyglm.families.canonical import Family, as_family
+from anyglm.spaces import Space, as_space
 
 
 class RunningFit(Learner[_core.RunningFit]):
@@ -38,12 +38,12 @@ class RunningFit(Learner[_core.RunningFit]):
     @property
     def family(self) -> Family:
         """The distribution of the responses."""
-        return expect("family", self._settings["family"], Family, "a family such as Bernoulli()")  # type: ignore[type-abstract]
+        return as_family(self._settings["family"])
 
     @property
     def space(self) -> Space:
         """The space that sets the ridge."""
-        return expect("space", self._settings["space"], Space, "a space such as Ball(2, 6.0)")  # type: ignore[type-abstract]
+        return as_space(self._settings["space"])
 
     def update(self, X: ArrayLike, r: ArrayLike, exposure: ArrayLike | None = None) -> None:
         """Add one row, X of shape (d,), or a batch, X of shape (n, d) and r of shape (n,).

@@ -20,12 +20,18 @@ from anyglm._base.interrupts import uninterrupted
 from anyglm._base.locks import new_lock
 from anyglm._base.messages import quote
 from anyglm.families.rows import family_of
-from anyglm.policies.policy import as_available
-from anyglm.sets.on_kernel import input_width
+from anyglm.policies.policy import as_available, available_in_each
 from anyglm.spaces import Space
 
 _NUMBERS = frozenset([float, bool, np.float64, np.bool_])
 _ALL = 2**62
+
+
+def arm_length(policy: Any) -> int:
+    """d, or p on a kernel; 0 if the policy does not say."""
+    if isinstance(space := getattr(policy, "space", None), Space):
+        return space.dim
+    return getattr(getattr(policy, "confidence_set", policy), "_input_width", 0)
 
 
 class _ArmAndTicket(NamedTuple):
@@ -113,8 +119,7 @@ class DelayedFeedback:
         self._policy, self._clock, self._count_pending = policy, clock, bool(count_pending)
         self._window = as_float("window", window)
         self._default_reward = as_float("default_reward", default_reward)
-        space = getattr(policy, "space", None)
-        dim = space.dim if isinstance(space, Space) else input_width(policy) or 0
+        dim = arm_length(policy)
         self._adapters: list[Any] = []
         self._native = _core.RewardQueue(
             native_of(policy, dim, methods=CHOOSING, keeper=self._adapters),
@@ -283,14 +288,10 @@ class DelayedFeedback:
 
     def _decide_many(self, arms: Any, exposure: float, available: Any) -> list[Decision]:
         requests = self._column_order.requests(arms)
-        if requests.ndim != 3 and not (requests.ndim == 2 and action_count(self._policy)):
-            raise ValueError(f"arms must have shape (B, K, d), got {requests.shape}")
-        masks = available if np.ndim(available) == 2 else [available] * len(requests)
-        if len(masks) != len(requests):
-            raise ValueError(f"available has {len(masks)} rows for {len(requests)} requests")
+        among = available_in_each(requests, available, action_count(self._policy) or 0)
         return [
-            self._decide(request, exposure, None, mask)[0]
-            for request, mask in zip(requests, np.asarray(masks), strict=True)
+            Decision(*self._native.decide(request, exposure, None, arms)[0])
+            for request, arms in zip(requests, among, strict=True)
         ]
 
     def _issue(self, x: Any, exposure: float, action: int | None) -> list[Decision]:

@@ -3,10 +3,8 @@
 from abc import abstractmethod
 from typing import Any
 
-from anyglm.families.canonical import Family
 from anyglm.policies.policy import NativePolicy, Policy
 from anyglm.sets.confidence_set import ConfidenceSet
-from anyglm.spaces import Space
 
 
 class Wrapping(Policy[NativePolicy]):
@@ -16,18 +14,6 @@ class Wrapping(Policy[NativePolicy]):
     @abstractmethod
     def policy(self) -> Any:
         """The policy inside."""
-
-    @property
-    def family(self) -> Family:
-        """The policy's family, if it has one."""
-        family: Family = self.policy.family
-        return family
-
-    @property
-    def space(self) -> Space:
-        """The policy's parameter space, if it has one."""
-        space: Space = self.policy.space
-        return space
 
     @property
     def confidence_set(self) -> ConfidenceSet[Any]:

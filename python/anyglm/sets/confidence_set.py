@@ -6,10 +6,10 @@ from typing import Any, ClassVar, Literal, TypeVar
 from numpy.typing import ArrayLike
 
 from anyglm import _core
-from anyglm._base.arguments import FloatArray, as_float, expect
+from anyglm._base.arguments import FloatArray, as_float
 from anyglm._base.wrapper import Learner
-from anyglm.families.canonical import Family
-from anyglm.spaces import Space
+from anyglm.families.canonical import Family, as_family
+from anyglm.spaces import Space, as_space
 
 DEFAULT_TOLERANCE = 1e-6
 
@@ -81,12 +81,12 @@ class ConfidenceSet(Learner[NativeSet]):
     @property
     def family(self) -> Family:
         """The distribution of the responses."""
-        return expect("family", self._settings["family"], Family, "a family such as Bernoulli()")  # type: ignore[type-abstract]
+        return as_family(self._settings["family"])
 
     @property
     def space(self) -> Space:
         """The parameter space."""
-        return expect("space", self._settings["space"], Space, "a space such as Ball(2, 6.0)")  # type: ignore[type-abstract]
+        return as_space(self._settings["space"])
 
     @property
     def delta(self) -> float:

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from anyglm import _core
-from anyglm._base.arguments import FloatArray, as_array, as_float, expect, frozen_copy, is_sparse
+from anyglm._base.arguments import FloatArray, as_array, as_float, frozen_copy, is_sparse
 from anyglm._base.column_order import ColumnOrder
 from anyglm._base.weak import weakly
 from anyglm._base.wrapper import Learner, Native
-from anyglm.families.canonical import Family
+from anyglm.families.canonical import Family, as_family
 from anyglm.spaces import Ball
 
 Kernel: TypeAlias = Callable[[FloatArray, FloatArray], ArrayLike]
@@ -120,7 +120,7 @@ class OnKernel(Learner[Native]):
     @property
     def family(self) -> Family:
         """The distribution of the responses."""
-        return expect("family", self._settings["family"], Family, "a family such as Bernoulli()")  # type: ignore[type-abstract]
+        return as_family(self._settings["family"])
 
     @property
     def kernel(self) -> Kernel:
@@ -178,9 +178,3 @@ def _refuse_white_noise(kernel: Any, point: FloatArray) -> None:
             "out. Remove it: the family describes the noise, as in Gaussian(sigma). To let each "
             "input have an effect of its own, add RBF with a tiny length scale"
         )
-
-
-def input_width(policy: Any) -> int | None:
-    """p, for a set or a policy on a kernel."""
-    owner = getattr(policy, "confidence_set", policy)
-    return getattr(owner, "_input_width", None)

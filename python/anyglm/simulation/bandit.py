@@ -20,7 +20,7 @@ from anyglm._base.arguments import (
 from anyglm._base.column_order import ColumnOrder
 from anyglm._base.streams import Stream, Streams
 from anyglm._base.wrapper import describe
-from anyglm.families.canonical import Family
+from anyglm.families.canonical import Family, as_family
 from anyglm.policies.policy import as_arm_space
 from anyglm.simulation.stage import Stage
 from anyglm.spaces import Ball, Box, Space
@@ -119,9 +119,7 @@ class Bandit(Stage):
         theta: ArrayLike | RandomDirection,
         arms: RandomArms | ArrayLike | ArmFunction | Ball | Box,
     ) -> None:
-        if not isinstance(family, Family):
-            raise TypeError(f"family must be a family such as Bernoulli(), got {family!r}")
-        family._native.require_dispersion("Bandit")
+        as_family(family)._native.require_dispersion("Bandit")
         self._family = family
         self._theta = theta if isinstance(theta, RandomDirection) else _checked_theta(theta)
         self._columns = ColumnOrder()

@@ -20,9 +20,7 @@ from anyglm.inference.regression import AnytimeGLM
 from anyglm.policies.optimistic import Optimistic
 from anyglm.policies.search import BestArmSearch
 from anyglm.policies.sieved import Sieved
-from anyglm.serving.delayed import DelayedFeedback
-from anyglm.sets.on_kernel import input_width
-from anyglm.spaces import Space
+from anyglm.serving.delayed import DelayedFeedback, arm_length
 from anyglm.studies import StudySummary, checkpoint, fingerprint
 
 State = dict[str, Any]
@@ -228,8 +226,7 @@ def _with_an_array_for_each_field(state: State) -> State:
     learned, policy = state["learned"], state["policy"]
     if learned["decisions"].size:
         return state
-    space, actions = getattr(policy, "space", None), action_count(policy)
-    dim = space.dim if isinstance(space, Space) else input_width(policy) or 0
+    dim, actions = arm_length(policy), action_count(policy)
     released: State = {"actions": np.zeros(0, np.int64)} if actions else {}
     if state["count_pending"]:  # each fit began at the centre of a ball
         released["count_pending"] = {f"anchor.{k}": np.zeros(dim) for k in range(actions or 1)}
