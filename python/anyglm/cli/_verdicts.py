@@ -1,11 +1,11 @@
-"""What `fit` and `experiment` share: their flags for a report, and how it is printed."""
+"""What the commands share in their reports: flags, warnings and JSON."""
 
 import argparse
 import json
 import math
 import sys
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -52,9 +52,17 @@ def print_report(
         notices = notices + [text for each in results for text in each.warnings]
         doubts = [kind for each in results for kind in each.doubts]
         report |= {"doubts": list(dict.fromkeys(doubts)), "warnings": list(dict.fromkeys(notices))}
-        print(json.dumps(_finite(report), indent=2, allow_nan=False))
+        print_json(report)
     else:
         print("\n\n".join(map(str, results)))
+    print_notices(notices)
+
+
+def print_json(report: dict[str, Any]) -> None:
+    print(json.dumps(_finite(report), indent=2, allow_nan=False))
+
+
+def print_notices(notices: Iterable[str]) -> None:
     for notice in dict.fromkeys(notices):
         print(f"anyglm: warning: {printable(notice)}", file=sys.stderr)
 

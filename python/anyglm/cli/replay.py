@@ -3,11 +3,8 @@
 from __future__ import annotations
 
 import argparse
-import json
 import math
 import re
-import sys
-import warnings
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,7 +12,7 @@ import numpy as np
 from anyglm._base.logs import LogError
 from anyglm._base.messages import quote, quote_all
 from anyglm._base.text import align
-from anyglm.cli import _weighted_replay
+from anyglm.cli import _verdicts, _weighted_replay
 from anyglm.cli._benchmark import POLICIES, Benchmark, policy_names
 from anyglm.cli._flags import add_family_arguments, add_reading_arguments, chosen_family, open_table
 from anyglm.cli._logged_arms import LoggedArms
@@ -96,16 +93,14 @@ def run(args: argparse.Namespace) -> int:
         raise ValueError("--items and --features go together: a table, and its columns to use")
     if args.reward_bounds is not None and not weighted:
         raise ValueError("--reward-bounds belongs to --weighted or --target")
-    with warnings.catch_warnings(record=True) as caught:
-        for category in (UserWarning, UnicodeWarning):
-            warnings.simplefilter("always", category)
+    with _verdicts.collected_notices() as notices:
         log, propensity, doubts = _read_log(args)
         items = None
         if args.items is not None:
             items = open_table(args.items, args, sheet=None).read(
                 [args.action, *args.features], labels=[args.action], drop_missing=args.drop_missing
             )
-    notices = [str(each.message) for each in caught] + doubts
+    notices += doubts
     arms = LoggedArms(log, args.action, args.context, items) if names else None
     policies = {} if arms is None else _setting(args, family, arms, len(log)).policies(names)
 
@@ -125,9 +120,11 @@ def run(args: argparse.Namespace) -> int:
         raise TableError(f"{name_of(args.file)}: line {line}: {error.cause}") from None
 
     table = _weighted_replay.table if weighted else _table
-    print(json.dumps(report, indent=2, allow_nan=False) if args.json else table(report))
-    for notice in report["warnings"]:
-        print(f"anyglm: warning: {notice}", file=sys.stderr)
+    if args.json:
+        _verdicts.print_json(report)
+    else:
+        print(table(report))
+    _verdicts.print_notices(report["warnings"])
     return 0
 
 

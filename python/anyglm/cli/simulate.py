@@ -2,12 +2,10 @@
 
 import argparse
 import dataclasses
-import json
-import math
 from typing import Any
 
 from anyglm import plot
-from anyglm.cli import _running
+from anyglm.cli import _running, _verdicts
 from anyglm.cli._benchmark import Benchmark, policy_names
 from anyglm.cli._flags import add_family_arguments, chosen_family
 from anyglm.studies import Study, compare
@@ -68,7 +66,7 @@ def run(args: argparse.Namespace) -> int:
         checkpoint=args.checkpoint,
     )
     if args.json:
-        print(json.dumps(_report(study), indent=2, allow_nan=False))
+        _verdicts.print_json(_report(study))
     else:
         print(benchmark.describe())
         print(
@@ -88,10 +86,7 @@ def run(args: argparse.Namespace) -> int:
 def _report(study: Study) -> dict[str, Any]:
     summary = study.summary()
     return {
-        "policies": {
-            name: {k: v if math.isfinite(v) else None for k, v in dataclasses.asdict(row).items()}
-            for name, row in summary.items()
-        },
+        "policies": {name: dataclasses.asdict(row) for name, row in summary.items()},
         "best": summary.best,
         "failures": [str(failure) for failure in study.failures],
         "settings": study.settings,
