@@ -194,7 +194,6 @@ void bind_policies(py::module_& module) {
       .def("select_from", select_from)
       .def("scores", scores)
       .def("has_rule", [](Policy& self) { return locked(self, [&] { return bool(self.rule()); }); })
-      .def("is_random", &Policy::is_random)
       .def("reseed", [](Policy& policy, const Random::Seed& seed) {
         locked(policy, [&] { policy.reseed(seed); });
       });

@@ -1,12 +1,14 @@
 // GLOC (Jun, Bhargava, Nowak and Willett, NeurIPS 2017). An online Newton step th predicts each
-// row, z = x.th, and the set is centred on the ridge regression of those predictions. With V = G +
-// d I and e = mu(z) - r, a row moves th to the projection of th - (e / c) V^-1 x. The step's regret
-// is at most R = 2 c d S^2 + sum e^2 x' V^-1 x / (2 c), and with q = (sigma / c)^2
+// row, z = x.th, and the set is centred on the ridge regression of those predictions. With
+// V = G + d I and e = mu(z) - r, a row moves th to the projection of th - (e / c) V^-1 x. The
+// step's regret is at most R = 2 c d S^2 + sum e^2 x' V^-1 x / (2 c), and with q = (sigma / c)^2
 //
 //   radius^2 = 1 + 4 R / c + 8 q log((2 / delta) sqrt(1 + 2 R / c + 4 q^2 / delta^2))
 //              + d S^2 - (sum z^2 - centre.sum z x).
 //
-// The published experiments have S for sigma, and put the bonus on the mean.
+// The published experiments have S for sigma, and put the bonus on the mean; so does that preset.
+// Their code also leaves out the second line, centres the set on th, and scales th to the length S
+// after every step. The preset follows none of these three.
 #include "anyglm/baselines/assumptions.hpp"
 #include "anyglm/baselines/recursive_rival.hpp"
 

@@ -9,9 +9,8 @@
 //
 // - A row's eps hides at most S eps / 4 of its mean. Like the noise, that enters through V^-1, and
 //   adds sqrt((kappa / ridge) S^2 sum w eps^2) / 8 to beta.
-// - If a row is longer than 1, the least slope c' can be below c. The Hessian is then still at
-// least
-//   c' V, so beta grows by c / c'.
+// - If a row is longer than 1, the least slope c' can be below c. The Hessian is then still
+//   at least c' V, so beta grows by c / c'.
 #include "anyglm/baselines/assumptions.hpp"
 #include "anyglm/baselines/band_rival.hpp"
 #include "anyglm/common/errors.hpp"

@@ -31,8 +31,8 @@ class ItemGroups {
 
  private:
   std::vector<Index> group_;
-  std::vector<Index>
-      level_;  // scores at which x.theta = 0 on a spanning tree, for an advantage of 1
+  // Scores at which x.theta = 0 on a spanning tree, for an advantage of 1.
+  std::vector<Index> level_;
   std::vector<std::vector<Index>> members_;
   bool identify_advantage_ = false;
 };

@@ -7,14 +7,11 @@
 
 namespace anyglm {
 
-// Callers take `lock()`, and check the arms and rows.
+// Callers take the policy's lock, and check the arms and rows.
 class PendingChoice {
  public:
   // The policy must choose by a rule.
   explicit PendingChoice(Policy& policy);
-
-  ObjectLock& lock() { return policy_.lock(); }
-  Policy& policy() { return policy_; }
 
   // `action` is 0 for a policy with one parameter.
   void hold(const VectorView& x, double exposure, Index action);
@@ -25,9 +22,6 @@ class PendingChoice {
   std::vector<Index> choose(const RowsView& arms, Index count,
                             const Available* available = nullptr);
   const char* take_warning() { return offer_.take_warning(); }
-
-  // There is nothing to save: the owner keeps the pending rows, and the policy the fit.
-  void archive(Archive&) {}
 
  private:
   Policy& policy_;
