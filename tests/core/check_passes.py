@@ -1,4 +1,4 @@
-"""Checks the passes of the kernel in use against mpmath. test_variants.py runs it for each one.
+"""Checks the passes of the kernel in use against mpmath. test_kernels.py runs it for each one.
 
 It reads a pickle of cases with their exact sums, and writes its other answers to a second file.
 """

@@ -4,6 +4,7 @@ import mpmath
 import numpy as np
 
 from reference.families import exposures, twin
+from reference.twofold import dot
 
 mp = mpmath.mp.clone()
 mp.dps = 50
@@ -38,9 +39,8 @@ def loss(family, X, r, theta, w=None):
 def rounded_expansion(family, X, r, theta, w=None):
     """L, its gradient and its Hessian as floats. The Hessian's sum is in extended precision."""
     value, gradient, weights = expansion(family, X, r, theta, w)
-    wide = X.astype(np.longdouble)
-    hessian = (wide.T * np.array(weights, dtype=float)) @ wide
-    return float(value), np.array(gradient, dtype=float), hessian.astype(float)
+    hessian = dot((X.T * np.array(weights, dtype=float))[:, None], X.T)
+    return float(value), np.array(gradient, dtype=float), hessian
 
 
 def mixture_threshold(cs, X, r, w):

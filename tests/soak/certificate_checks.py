@@ -2,14 +2,15 @@
 
 A lower bound is checked outright: its witness must be in the set. An upper bound is attacked:
 Newton's method, started at the witness, looks for a point of the set beyond it. Losses are taken
-in long double, or in 60 digits of mpmath.
+as each row's change from the MLE, with exact products in its predictor, or in 60 digits of mpmath.
 """
+
+import math
 
 import anyglm as ag
 import mpmath
 import numpy as np
-
-WIDE = np.longdouble
+from reference.twofold import dot, product, split_dot
 
 
 def faces(space):
@@ -30,39 +31,60 @@ class Reference:
         self.use_mpmath = use_mpmath
         self.mle = cs.mle
         self.A, self.b = faces(cs.space)
-        self.X, self.r, self.w = (a.astype(WIDE) for a in (problem.X, problem.r, problem.w))
+        self.X, self.r, self.w = problem.X, problem.r, problem.w
         self.kind = type(cs.family).__name__
-        self.scale = 1 / WIDE(cs.family.dispersion)
+        self.scale = 1 / cs.family.dispersion
+        self.at_mle = split_dot(self.X, self.mle)
         self.matrix = None
         if isinstance(cs, ag.EllipsoidalSet):
             radius, norms = cs.space.radius, np.linalg.norm(problem.X, axis=1)
             stretch = 1 + radius * cs.family.self_concordance * norms.max(initial=1)
             self.ridge = stretch / (2 * radius**2)
-            self.weights = self._terms(self.mle)[2] * self.scale
+            self.weights = self._slopes(*self.at_mle)[1] * self.scale
             self.matrix = (self.X.T * self.weights) @ self.X + self.ridge * np.eye(cs.space.dim)
         self.level = cs.squared_radius / (1 if self.matrix is None else 2)
 
-    def _terms(self, theta):
-        """Each row's loss, slope and curvature, and the size of what was added to get the loss."""
-        z, w, r = self.X @ theta.astype(WIDE), self.w, self.r
+    def _slopes(self, coarse, fine):
+        """Each row's slope and curvature at the predictor coarse + fine."""
+        z, w, r = coarse + fine, self.w, self.r
         if self.kind == "Gaussian":
-            loss = (w * z - r) ** 2 / (2 * w)
-            return loss, w * z - r, w, loss
+            rounded, rest = product(w, coarse)
+            return (rounded - r) + (rest + w * fine), w
         if self.kind == "Poisson":
-            m = mean = slope = np.exp(np.minimum(z, 5000))
-        else:
-            m, mean = np.logaddexp(0, z), np.exp(-np.logaddexp(0, -z))
-            slope = mean * np.exp(-m)
-        return w * m - r * z, w * mean - r, w * slope, w * m + np.abs(r * z)
+            mean = w * np.exp(z)
+            return mean - r, mean
+        mean, miss = np.exp(-np.logaddexp(0, -z)), np.exp(-np.logaddexp(0, z))
+        return (w - r) * mean - r * miss, w * mean * miss
+
+    def _rises(self, theta):
+        """Each row's rise of loss from the MLE, and the size that its rounding is relative to."""
+        (coarse0, fine0), (coarse, fine) = self.at_mle, split_dot(self.X, theta)
+        z0, z, step = coarse0 + fine0, coarse + fine, (coarse - coarse0) + (fine - fine0)
+        reach = np.abs(step) + 1e-12 * np.abs(self.X) @ (np.abs(theta) + np.abs(self.mle))
+        w, r = self.w, self.r
+        if self.kind == "Gaussian":
+            residual = self._slopes(coarse0, fine0)[0]
+            return step * (residual + w * step / 2), reach * (np.abs(residual) + w * reach)
+        if self.kind == "Poisson":
+            m0 = mean0 = np.exp(z0)
+            m = mean = np.exp(np.minimum(z, 600))  # already far outside any set
+            near = mean0 * np.expm1(np.clip(step, -1, 1))
+        else:  # with successes and failures exchanged, if need be, so that the mean is small
+            sign, r = np.where(z0 > 0, -1, 1), np.where(z0 > 0, w - r, r)
+            z0, z, step = sign * z0, sign * z, sign * step
+            m0, m = np.logaddexp(0, z0), np.logaddexp(0, z)
+            mean0, mean = -np.expm1(-m0), -np.expm1(-m)
+            near = np.log1p(mean0 * np.expm1(np.clip(step, -1, 1)))
+        is_near, size0 = np.abs(step) < 1, m0 + mean0 * np.abs(z0)
+        size = np.where(is_near, size0 * reach, size0 + m + mean * np.abs(z))
+        return w * np.where(is_near, near, m - m0) - r * step, w * size + r * reach
 
     def _exact_loss(self, theta):
         m = {"Gaussian": lambda z: z * z / 2, "Poisson": mpmath.exp}.get(
             self.kind, lambda z: max(z, 0) + mpmath.log1p(mpmath.exp(-abs(z)))
         )
         total = 0
-        for x, w, r in zip(
-            *(a.astype(float).tolist() for a in (self.X, self.w, self.r)), strict=True
-        ):
+        for x, w, r in zip(self.X.tolist(), self.w.tolist(), self.r.tolist(), strict=True):
             z = mpmath.fdot(x, theta.tolist())
             total += w * m(z) - r * z
         return total / self.cs.family.dispersion
@@ -73,35 +95,34 @@ class Reference:
             with mpmath.workdps(60):
                 rise = float(self._exact_loss(theta) - self._exact_loss(self.mle))
             return rise, 1e-15 * abs(rise)
-        rise = error = 0
-        for sign, point in (1, theta), (-1, self.mle):
-            loss, slope, _, size = self._terms(point)
-            rise += sign * loss.sum()
-            error += size.sum() + np.abs(slope) @ (np.abs(self.X) @ np.abs(point))
-        return rise * self.scale, 50 * np.finfo(WIDE).eps * error * self.scale
+        rises, sizes = self._rises(theta)
+        return math.fsum(rises.tolist()) * self.scale, 1e-15 * sizes.sum() * self.scale
 
     def height(self, theta):
         if self.matrix is None:
             return self.loss_above_mle(theta)
-        step = theta.astype(WIDE) - self.mle
-        height = (self.weights @ (self.X @ step) ** 2 + self.ridge * step @ step) / 2
+        (coarse0, fine0), (coarse, fine) = self.at_mle, split_dot(self.X, theta)
+        moves, step = (coarse - coarse0) + (fine - fine0), theta - self.mle
+        height = (self.weights @ moves**2 + self.ridge * step @ step) / 2
         # The MLE's own last digits move the weights.
         return height, height * 1e-14 * (100 + np.max(np.abs(self.X) @ np.abs(self.mle), initial=0))
 
     def derivatives(self, theta, of_loss):
         if self.matrix is not None and not of_loss:
-            return (self.matrix @ (theta - self.mle)).astype(float), self.matrix.astype(float)
-        _, slope, curvature, _ = self._terms(theta)
-        X = self.X.astype(float)
-        return (slope @ self.X * self.scale).astype(float), (
-            X.T * (curvature * self.scale).astype(float)
-        ) @ X
+            step = theta - self.mle
+            pulls = self.weights * dot(self.X, step)
+            return dot(self.X.T, pulls) + self.ridge * step, self.matrix
+        slope, curvature = self._slopes(*split_dot(self.X, theta))
+        return dot(self.X.T, slope) * self.scale, (self.X.T * (curvature * self.scale)) @ self.X
 
     def outside(self, theta):
         """By how much theta leaves the space, as a share of S."""
-        wide, radius = theta.astype(WIDE), self.cs.space.radius
-        beyond_ball = -1 if isinstance(self.cs.space, ag.Box) else np.sqrt(wide @ wide) - radius
-        return max(beyond_ball, np.max(self.A @ wide - self.b, initial=-1)) / radius
+        radius = self.cs.space.radius
+        beyond = dot(self.A, theta, less=self.b).max() if len(self.b) else -np.inf
+        if not isinstance(self.cs.space, ag.Box):
+            squares = dot(np.append(theta, radius), np.append(theta, -radius))
+            beyond = max(beyond, squares / (np.linalg.norm(theta) + radius))
+        return beyond / radius
 
     def retract(self, theta):
         space = self.cs.space
@@ -182,7 +203,7 @@ def check(problem, use_mpmath):
                 best.theta + 2 * (beyond - best.value) / rise * (best.theta - reference.mle)
             )
         for theta in [*rivals, *reference.newton_points(best.theta, x, beyond)]:
-            if x.astype(WIDE) @ theta <= bound or reference.outside(theta) > 0:
+            if dot(x, theta, less=bound) <= 0 or reference.outside(theta) > 0:
                 continue
             height, error = reference.height(theta)
             if height + error < reference.level - doubt:

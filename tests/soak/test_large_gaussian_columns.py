@@ -21,7 +21,6 @@ def new_set():
     return ag.LikelihoodRatioSet(ag.Gaussian(0.5), ag.Ball(DIM, RADIUS), tolerance=1e-5)
 
 
-@pytest.mark.skipif(np.finfo(np.longdouble).eps > 1e-17, reason="no extended precision")
 @pytest.mark.parametrize("seed", range(3))
 def test_the_intercept_is_bracketed_tightly_beside_huge_collinear_columns(seed):
     X, y = large_rows(seed, 500)

@@ -1,11 +1,12 @@
 """Many rows: rounding over 10^7 of them stays on the safe side, and their MLE is right."""
 
+import math
+
 import anyglm as ag
 import numpy as np
 import pytest
 import statsmodels.api as sm
 
-WIDE = np.longdouble
 LOG_PARTITIONS = {
     ag.Bernoulli(): lambda z: np.log1p(np.exp(z)),
     ag.Poisson(): np.exp,
@@ -24,8 +25,9 @@ def test_the_brackets_hold_over_ten_million_rows(family):
         cs.update(X, r, exposure=w)
 
     def loss(theta):
-        z = X[:, 0].astype(WIDE) * theta
-        return 10 * np.sum(w * LOG_PARTITIONS[family](z) - r * z)
+        """The rows' roundings are independent and the sum is exact, so it is right to an ulp."""
+        z = X[:, 0] * theta
+        return 10 * math.fsum((w * LOG_PARTITIONS[family](z) - r * z).tolist())
 
     least = loss(cs.mle[0])
     low, high = cs.least_loss_bounds

@@ -2,9 +2,10 @@
 
 import dataclasses
 
+import anyglm as ag
 import numpy as np
 import pytest
-from soak.certificate_checks import check, check_long
+from soak.certificate_checks import Reference, check, check_long
 from soak.hostile_problems import make_long_problem, make_problem
 from soak.unbounded_problems import check_unbounded, make_unbounded_problem
 
@@ -51,6 +52,21 @@ def test_huge_counts_beside_zeros_leave_the_soft_directions_solvable(seed):
     faults, results = check(make_problem(seed), use_mpmath=False)
     assert not faults
     assert [best.status for best in results] == ["converged"] * 3
+
+
+def test_the_checks_own_rounding_is_within_the_bound_that_they_give_it():
+    errors = []
+    for seed in range(200):
+        problem = make_problem(seed, most_rows=40)
+        cs = problem.confidence_set
+        if cs.is_empty or isinstance(cs, ag.EllipsoidalSet):  # whose points may have any loss
+            continue
+        theta = cs.maximize(problem.directions[0]).theta
+        rise, error = Reference(problem, use_mpmath=False).loss_above_mle(theta)
+        exact, _ = Reference(problem, use_mpmath=True).loss_above_mle(theta)
+        assert abs(rise - exact) <= error + 1e-30, problem
+        errors.append(error / max(1, abs(exact)))
+    assert np.quantile(errors, 0.9) < 1e-9
 
 
 def stops_short(cs, maximize, x):

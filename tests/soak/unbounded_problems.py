@@ -5,15 +5,16 @@ after a change of columns that rounds nothing: scales by powers of two, whole sh
 intercept, and columns that repeat or add up. So the checks can work in the tame coordinates.
 """
 
+import math
 from dataclasses import dataclass
 
 import anyglm as ag
 import numpy as np
 from reference import unbounded as twin
+from reference.twofold import dot
 from scipy import sparse
 
 DESIGNS = ("generic", "separated", "indicators", "late", "sorted", "close")
-WIDE = np.longdouble
 
 
 @dataclass
@@ -96,24 +97,29 @@ def make_unbounded_problem(seed, most_rows=400):
 
 
 class Tame:
-    """The problem's loss in its tame coordinates, in extended precision."""
+    """The problem's loss in its tame coordinates, with exact products in its predictors."""
 
     def __init__(self, problem):
         self.problem, self.family = problem, problem.confidence_set.family
-        self.X, self.r, self.w = (a.astype(WIDE) for a in (problem.X, problem.r, problem.w))
+        self.X, self.r, self.w = problem.X, problem.r, problem.w
         self.level, self.doubt = self.loss_of_raw(problem.confidence_set.mle)
         self.level += problem.confidence_set.squared_radius
         self.doubt += 1e-15 * abs(self.level)
 
     def parameter(self, raw):
-        return self.problem.change.astype(WIDE) @ raw
+        return dot(self.problem.change, raw)
 
     def loss(self, theta, sizes=None):
         """The loss, and how far it can move if terms of these sizes are rounded to doubles."""
-        losses, slopes, bends = twin.row_losses(self.family, self.X @ theta, self.r, self.w)
+        losses, slopes, bends = twin.row_losses(self.family, dot(self.X, theta), self.r, self.w)
+        if np.isposinf(losses).any():
+            return np.inf, 0.0
         shifts = 1e-15 * np.abs(self.X) @ (np.abs(theta) if sizes is None else sizes)
-        error = 1e-17 * np.abs(losses).sum() + (np.abs(slopes) + bends * shifts) @ shifts
-        return losses.sum(), error
+        # These two losses are an exponential, which is also the bend, and a term of either sign.
+        cancels = twin.kind(self.family) in ("Poisson", "Gamma")
+        terms = bends + np.abs(losses - bends) if cancels else losses
+        error = 4e-16 * terms.sum() + (np.abs(slopes) + bends * shifts) @ shifts
+        return math.fsum(losses.tolist()), error
 
     def loss_of_raw(self, raw):
         return self.loss(self.parameter(raw), np.abs(self.problem.change) @ np.abs(raw))
@@ -124,10 +130,10 @@ class Tame:
 
     def points_beyond(self, theta, x, target):
         """Newton's steps from theta towards the least loss with x.theta = target."""
-        X = self.problem.X
+        X = self.X
         for _ in range(3):
-            _, slopes, bends = twin.row_losses(self.family, self.X @ theta, self.r, self.w)
-            hessian, gradient = (X.T * bends.astype(float)) @ X, (slopes @ self.X).astype(float)
+            _, slopes, bends = twin.row_losses(self.family, dot(X, theta), self.r, self.w)
+            hessian, gradient = (X.T * bends) @ X, dot(X.T, slopes)
             if not (np.isfinite(hessian).all() and np.isfinite(gradient).all()):
                 return
             unit = 1 / np.sqrt(np.diag(hessian) + 1e-12)
@@ -136,7 +142,7 @@ class Tame:
             system = np.block(
                 [[hessian * np.outer(unit, unit), normal.T], [normal, np.zeros((1, 1))]]
             )
-            right = np.append(-gradient * unit, float(target - x @ theta) / length)
+            right = np.append(-gradient * unit, -dot(x, theta, less=target) / length)
             theta = theta + unit * np.linalg.solve(system + 1e-13 * np.eye(len(system)), right)[:-1]
             yield theta
 
@@ -174,7 +180,8 @@ def check_unbounded(problem):
         else:
             tame.level -= spare
             beyond = bound + 1e-13 * (np.abs(x) @ np.abs(witness))
-            if any(x @ p > bound and tame.holds(p) for p in tame.points_beyond(witness, x, beyond)):
+            points = tame.points_beyond(witness, x, beyond)
+            if any(dot(x, p, less=bound) > 0 and tame.holds(p) for p in points):
                 faults.append("a point of the set beyond the bound")
             tame.level += spare
 
