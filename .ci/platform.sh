@@ -4,7 +4,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 root=$PWD
 work=${ANYGLM_PLATFORMS:-$root/build/platforms}
 python_version=3.11
-mkdir -p "$work/files"
+mkdir -p "$work/pythons"
 unset PYTHONPATH OPENBLAS_CORETYPE
 
 debian() {
@@ -44,14 +44,21 @@ install_foreign() {
   pip install --quiet --upgrade --no-compile --target "$folder" "${platforms[@]}" --only-binary :all: "${@:2}"
 }
 
-# The README's `test` extra, without anyglm itself.
+# The `test` extra, without anyglm itself.
 test_requirements() {
-  python - <<'PYTHON'
+  "python$python_version" - <<'PYTHON'
 import tomllib
 project = tomllib.load(open("pyproject.toml", "rb"))["project"]
 extras = project["optional-dependencies"]
 print(*project["dependencies"], *extras["plot"], *extras["data"], *extras["dask"], *extras["test"][1:])
 PYTHON
+}
+
+# launcher NAME COMMAND: sets `python` to a script that starts this platform's Python, with anyglm.
+launcher() {
+  python=$work/pythons/$1
+  printf '#!/usr/bin/env bash\nset -o pipefail\n%s\n' "$2" >"$python"
+  chmod +x "$python"
 }
 
 # zig_tools TARGET: sets `zig` to the CMake definitions that compile for that target.

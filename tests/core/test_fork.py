@@ -1,9 +1,12 @@
 """A child that is forked while another thread is inside a call raises, and never hangs."""
 
+import os
 import subprocess
 import sys
 
 import pytest
+
+pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork and interval timers")
 
 PRELUDE = """
 import os, signal, threading, warnings

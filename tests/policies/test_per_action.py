@@ -240,6 +240,7 @@ def test_an_empty_set_warns_and_counts_as_its_estimate(make):
     assert policy.select([-1.0]) == 0
 
 
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs interval timers")
 def test_ctrl_c_leaves_all_of_a_batch_or_none():
     rng, policy = np.random.default_rng(0), ag.PerAction(baselines.EMK(BERNOULLI, DISC), 4)
     X, r, taken = in_ball(rng, 2000, 2), rng.integers(2, size=2000), np.arange(2000) % 4

@@ -138,6 +138,7 @@ def test_a_killed_study_resumes_to_the_same_bits(serial, start, tmp_path):
 
 
 # Left to finish, each of these would outlast the wait many times over.
+@pytest.mark.skipif(sys.platform == "win32", reason="it sends a POSIX signal")
 @pytest.mark.parametrize(
     "script",
     [

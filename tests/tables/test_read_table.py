@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 import random
 import unicodedata
 import warnings
@@ -221,6 +222,7 @@ def test_a_large_file_is_refused_unread(tmp_path):
         read_table(path)
 
 
+@pytest.mark.skipif(os.name != "posix", reason="needs /dev/zero")
 def test_a_stream_without_end_is_refused(monkeypatch):
     monkeypatch.setattr(source, "MAX_FILE_BYTES", 2**23)
     with pytest.raises(TableError, match="larger than the limit"):
