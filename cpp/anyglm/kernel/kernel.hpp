@@ -112,9 +112,10 @@ struct Passes {
   void (*rough_loss)(const RoughTiles&, const Point* points, int count, float* scratch);
 
   // Adds sum k x x', where k u^2 / 2 is below the row's loss less its tangent at theta, for all
-  // |u| <= reach ||x|| with |x.theta + u| <= radius ||x||.
+  // |u| <= reach ||x|| with |x.theta + u| <= radius ||x||, and |u| <= ||root x|| if there is a
+  // root.
   void (*curvature_floor)(const Rows&, const double* theta, double radius, double reach,
-                          double* hessian);
+                          const Spread&, double* hessian);
 
   // As `loss` with m(z) replaced by M(z, q) >= E m(z + sqrt(q) N(0, 1)), q = x' root' root x.
   // The Hessian's weights are 2 w dM/dq. Returns the leverage, the sum of q times those weights.

@@ -45,14 +45,7 @@ ANYGLM_INLINE void predictors(const Packs& tile, const double* theta, Pack* z) {
 }
 
 template <Extra kExtra>
-ANYGLM_INLINE void extras(const Packs& tile, const Spread* spread, Pack* extra) {
-  if constexpr (kExtra == Extra::kNorm) norms(tile, extra);
-  if constexpr (kExtra == Extra::kVariance) variances(tile, *spread, extra);
-}
-
-template <Extra kExtra>
 ANYGLM_INLINE Pack plane_extra(Pack x0, Pack x1, const Spread* spread) {
-  if constexpr (kExtra == Extra::kNorm) return sqrt(x0 * x0 + x1 * x1);
   if constexpr (kExtra == Extra::kVariance) {
     const Pack first = x0 * spread->root[0], second = x0 * spread->root[1] + x1 * spread->root[3];
     return padded(first * first + second * second, *spread);
@@ -143,11 +136,9 @@ struct PackSums {
 
   template <Extra kExtra>
   ANYGLM_INLINE void flush(double scale, Sums* sums, double& leverage) const {
-    if constexpr (kExtra != Extra::kNorm) {
-      sums->loss += scale * sum(loss);
-      sums->magnitude += scale * sum(magnitude);
-      sums->activity += scale * sum(activity);
-    }
+    sums->loss += scale * sum(loss);
+    sums->magnitude += scale * sum(magnitude);
+    sums->activity += scale * sum(activity);
     if constexpr (kExtra == Extra::kVariance) leverage += sum(leverages);
   }
 };
@@ -169,7 +160,7 @@ void sweep_tile(const Formula& formula, const Packs& tile, double scale, const S
   const int dim = tile.rows.dim;
   Pack z[kTilePacks], first[kTilePacks], second[kTilePacks];
   predictors(tile, point.theta, z);
-  extras<Formula::kExtra>(tile, spread, second);
+  if constexpr (Formula::kExtra == Extra::kVariance) variances(tile, *spread, second);
   for (int p = 0; p < tile.count; ++p) first[p] = Formula::start(z[p]);
   PackSums sums;
   for (int p = 0; p < tile.count; ++p) {
@@ -258,9 +249,29 @@ void loss(const Rows& rows, double scale, const Point* points, int count) {
 
 template <class Formula>
 void curvature_floor(const Rows& rows, const double* theta, double radius, double reach,
-                     double* hessian) {
-  const Point point = {theta, nullptr, nullptr, hessian};
-  sweep(Formula{{radius, reach, __builtin_fabs(rows.shift)}, {}}, rows, 1, nullptr, &point, 1);
+                     const Spread& spread, double* hessian) {
+  for_each_tile(rows, [&](const Packs& tile) {
+    Pack z[kTilePacks], started[kTilePacks], lengths[kTilePacks], second[kTilePacks];
+    predictors(tile, theta, z);
+    norms(tile, lengths);
+    if (spread.root) variances(tile, spread, second);
+    for (int p = 0; p < tile.count; ++p) started[p] = Formula::start(z[p]);
+    for (int p = 0; p < tile.count; ++p) {
+      const RowInput row =
+          within_range({z[p], started[p], column(tile.at(p), rows.dim), Pack{}, lengths[p]}, rows,
+                       tile.first + p);
+      const Pack most = spread.root ? min(reach * row.extra, sqrt(second[p])) : reach * row.extra;
+      const Pack edge = radius * row.extra + __builtin_fabs(rows.shift);
+      // A longer interval is safe, and keeps the quotient from cancelling.
+      const auto room = [&](Pack to_edge) {
+        return max(min(most, to_edge) * (1 + 1e-9), broadcast(1e-3));
+      };
+      const Pack least = Formula::least(row.z, row.start, room(edge + row.z), room(edge - row.z));
+      second[p] = row.w * max((2 - 1e-5) * least, Pack{});
+    }
+    add_hessian(tile, second, hessian);
+  });
+  mirror(hessian, rows.dim);
 }
 
 template <class Formula>

@@ -8,7 +8,7 @@ namespace anyglm::kernel {
 namespace {
 
 // What a formula needs to know of x besides z.
-enum class Extra { kNothing, kNorm, kVariance };
+enum class Extra { kNothing, kVariance };
 
 struct RowInput {
   Pack z, start, w, r, extra;  // `start` is the formula's start(z)
@@ -93,36 +93,21 @@ struct ExponentialSmoothed : StartsWithNothing {
   }
 };
 
-// (m(z + u) - m(z) - mu(z) u) / u^2 rises and then falls in u for Bernoulli, and only rises for
-// Poisson, so its least value on an interval is at an end.
-struct CurvatureFloor {
-  static constexpr Extra kExtra = Extra::kNorm;
-  double radius, reach;
-  double padding;  // |shift|, by which z may lie beyond +- radius ||x||
-
-  // How far z can move up. A longer interval is safe, and keeps the quotient from cancelling.
-  ANYGLM_INLINE Pack room_above(Pack z, Pack norm) const {
-    return max(min(reach * norm, radius * norm - (z - padding)) * (1 + 1e-9), broadcast(1e-3));
-  }
-  ANYGLM_INLINE static RowTerms weight(Pack w, Pack quotient) {
-    return {Pack{}, Pack{}, Pack{}, Pack{}, w * max((2 - 1e-5) * quotient, Pack{})};
+// The least of (m(z + u) - m(z) - mu(z) u) / u^2 for -down <= u <= up. It rises and then falls in u
+// for Bernoulli, and only rises for Poisson, so it is at an end.
+struct LogisticFloor : StartsWithOdds {
+  ANYGLM_INLINE static Pack least(Pack z, Pack odds, Pack down, Pack up) {
+    const Pack inward = z > 0.0 ? down : up, outward = z > 0.0 ? up : down;
+    const auto [m, mean] = logistic_of_odds(odds);
+    const Pack in = logistic(inward - abs(z)).softplus - m - mean * inward;
+    const Pack out = logistic_of_odds(exp_bounded(-abs(z) - outward)).softplus - m + mean * outward;
+    return min(in / (inward * inward), out / (outward * outward));
   }
 };
 
-struct LogisticFloor : CurvatureFloor, StartsWithOdds {
-  ANYGLM_INLINE RowTerms operator()(const RowInput& row) const {
-    const Pack z = -abs(row.z), up = room_above(z, row.extra), down = room_above(-z, row.extra);
-    const auto [m, mean] = logistic_of_odds(row.start);
-    const Pack above = logistic(z + up).softplus - m - mean * up;
-    const Pack below = logistic_of_odds(exp_bounded(z - down)).softplus - m + mean * down;
-    return weight(row.w, min(above / (up * up), below / (down * down)));
-  }
-};
-
-struct ExponentialFloor : CurvatureFloor, StartsWithRate {
-  ANYGLM_INLINE RowTerms operator()(const RowInput& row) const {
-    const Pack down = room_above(-row.z, row.extra);
-    return weight(row.w, row.start * (exp_bounded(-down) - 1.0 + down) / (down * down));
+struct ExponentialFloor : StartsWithRate {
+  ANYGLM_INLINE static Pack least(Pack, Pack rate, Pack down, Pack) {
+    return rate * (exp_bounded(-down) - 1.0 + down) / (down * down);
   }
 };
 

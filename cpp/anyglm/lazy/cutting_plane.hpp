@@ -26,9 +26,9 @@ struct CuttingPlane {
   }
 
   // With p a multiple of `point`, where the ball may touch the maximiser.
-  double support_in_ellipsoid(const Vec<D>& x, const Vec<D>& point, const OuterEllipsoid<D>& outer,
-                              double radius) const {
-    const Vec<D>&axes = outer.squared_axes(), &centre = outer.rotated_centre();
+  double support_in_ellipsoid(const Vec<D>& x, const Vec<D>& point, const Bowl<D>& outer) const {
+    const Vec<D>&axes = outer.squared_axes, &centre = outer.centre;
+    const double radius = outer.radius;
     double xx = 0, xg = 0, xp = 0, gg = 0, gp = 0, pp = 0, gc = 0, pc = 0, p2 = 0;
     for (Index j = 0; j < x.size(); ++j) {
       const double wide_x = axes[j] * x[j], wide_g = axes[j] * slope[j], p = point[j];

@@ -100,7 +100,8 @@ class Ladder {
     if (space_.is_box())
       c.value.cap(space_.enclose(row_of(*arms_, arm)).upper + margin::kAnyDot * reach +
                   margin::kLostLength);
-    const double outer = known_.outer().support(screen_.rotated(arm)), centre = x.dot(set_.inner);
+    const double outer = known_.outer().first().support(screen_.rotated(arm));
+    const double centre = x.dot(set_.inner);
     c.value.cap(outer + margin::kRotation * reach);
 
     if (set_.inner_loss <= set_.level.lower) c.value.lower = centre - margin::kAnyDot * reach;

@@ -117,7 +117,7 @@ template <int D>
 double Prober<D>::outer_bound(const Vec<D>& rotated_x, double enough) {
   if constexpr (D == kAnyDim) {
     if (faces_) {
-      faces_->maximize(rotated_x, outer_.in_ball(), nullptr, enough);
+      faces_->maximize(rotated_x, outer_.in_space().in_ball(), nullptr, enough);
       const double of_faces = faces_->take_out_faces(rotated_x, work_);
       return of_faces + std::min(space_.radius() * work_.norm() * (1 + margin::kRotation) +
                                      margin::kLostLength,
@@ -164,15 +164,16 @@ double Prober<D>::cut_by(const CuttingPlane<D>& plane, const Vec<D>& rotated_x, 
   if (value.upper < enough) return value.upper;
   if constexpr (D == kAnyDim) {
     if (faces_) {
-      faces_->maximize(rotated_x, outer_.in_ball(), &plane, enough);
+      faces_->maximize(rotated_x, outer_.in_space().in_ball(), &plane, enough);
       const double of_faces = faces_->take_out_faces(rotated_x, work_);
-      value.cap(of_faces + outer_.support(work_) +
-                margin::kRotation * outer_.size() * work_.norm());
-      value.cap(of_faces + plane.support_in_ellipsoid(work_, faces_->maximiser(), outer_, radius));
+      value.cap(of_faces + outer_.in_space().support(work_) +
+                margin::kRotation * outer_.in_space().size() * work_.norm());
+      value.cap(of_faces +
+                plane.support_in_ellipsoid(work_, faces_->maximiser(), outer_.in_space()));
       return value.upper;
     }
   }
-  value.cap(plane.support_in_ellipsoid(rotated_x, point, outer_, radius));
+  value.cap(plane.support_in_ellipsoid(rotated_x, point, outer_.in_space()));
   return value.upper;
 }
 

@@ -24,20 +24,21 @@ class Screen {
     const double* scores = leads_.data();
     favourite_ = std::find(scores, scores + count - 1, best) - scores;
     const auto first = rotated(favourite_);
-    const double bar = best - lead - margin::kRotation * outer.size() * first.cwiseAbs().sum();
+    const double bar =
+        best - lead - margin::kRotation * outer.first().size() * first.cwiseAbs().sum();
 
     // Positive where the lead exceeds the ellipsoid's half-width along the difference.
     auto leads = leads_.head(count).array();
     if constexpr (D == 2) {
       const auto spread = [&](Index j) {
         return (rotated_.row(j).head(count).transpose().array() - first[j]).square() *
-               outer.squared_axes()[j];
+               outer.first().squared_axes[j];
       };
       leads = (bar - leads) * (bar - leads).abs() - spread(0) - spread(1);
     } else {
       leads = (bar - leads) * (bar - leads).abs();
       for (Index i = 0; i < count; ++i)
-        leads[i] -= (rotated(i) - first).cwiseAbs2().dot(outer.squared_axes());
+        leads[i] -= (rotated(i) - first).cwiseAbs2().dot(outer.first().squared_axes);
     }
     leads[favourite_] = 0;
     Index* const kept = kept_.data();
@@ -48,7 +49,7 @@ class Screen {
     }
     out.arms.assign(kept, kept + size);
     for (Index i = 0; out.audit && i < count; ++i)
-      out.record(i, {-kInfinity, outer.support(rotated(i))});
+      out.record(i, {-kInfinity, outer.first().support(rotated(i))});
   }
 
   // The arm with the best score at the centre.
@@ -67,7 +68,7 @@ class Screen {
     }
     if constexpr (D == 2) {
       const Mat<2> basis = outer.basis();
-      const Vec<2> centre = outer.rotated_centre();
+      const Vec<2> centre = outer.first().centre;
       const auto turn = [&](auto x0, auto x1, auto&& u, auto&& v, auto&& score) {
         u = basis(0, 0) * x0 + basis(1, 0) * x1;
         v = basis(0, 1) * x0 + basis(1, 1) * x1;
@@ -84,7 +85,7 @@ class Screen {
     } else {
       if (!repeats(outer, arms))
         multiply(outer.inverse_basis(), arms.data(), rotated_.data(), count);
-      leads_.head(count).noalias() = rotated_.leftCols(count).transpose() * outer.rotated_centre();
+      leads_.head(count).noalias() = rotated_.leftCols(count).transpose() * outer.first().centre;
     }
   }
 

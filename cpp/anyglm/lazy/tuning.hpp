@@ -26,6 +26,14 @@ inline constexpr double kStaleFactor = 4, kStaleLoss = 5;
 inline constexpr double kLeastCurvature = 0.02;
 inline constexpr double kAccuracy = 2e-2;  // of ||theta|| = S; the bound errs by its square
 inline constexpr double kTauRate = 0.1;
+// The reach follows the ellipsoid's shape once its shortest semi-axis is below this share of S.
+inline constexpr double kUsefulAxis = 0.5;
+// A second bowl is tried if the last one met so many arms, and if it would touch this share of the
+// squared radius away.
+inline constexpr Index kQuestionsPerDim = 4;
+inline constexpr double kLeastMove = 0.02;
+inline constexpr double kFirstMerge = 1.0 / 64, kMergeStep = 1.5;  // the first is of r^2 / S^2
+inline constexpr int kMostMerges = 40;
 }  // namespace outer
 
 namespace screen {

@@ -87,10 +87,17 @@ class Likelihood {
   // L - offset() at one parameter.
   Bracket loss_at(const VectorView& theta) const;
 
-  // Writes a d x d matrix W with L(theta + D) >= L(theta) + grad.D + D'WD / 2 whenever
-  // ||D|| <= reach and ||theta + D|| <= radius. It stays valid as rows are added.
-  void curvature_floor(const double* theta, const double* hessian, double radius, double reach,
+  // The steps D from theta with ||theta + D|| <= radius and ||D|| <= length. With a lower
+  // triangular root, only those among them with |x.D| <= ||root x|| for every x.
+  struct Reach {
+    double radius, length;
+    const Matrix* root = nullptr;
+  };
+  // Writes a d x d matrix W with L(theta + D) >= L(theta) + grad.D + D'WD / 2 within the reach. It
+  // stays valid as rows are added. Only a floor that is not found row by row needs the Hessian.
+  void curvature_floor(const double* theta, const double* hessian, Reach reach,
                        double* floor) const;
+  bool has_floor_by_row() const { return passes_ && passes_->curvature_floor; }
 
   kernel::Spread spread_of(const Matrix& root) const;
   // Fills `point` with an upper bound on E L(theta) under a normal distribution; no offset is

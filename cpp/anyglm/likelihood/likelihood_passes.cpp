@@ -139,19 +139,20 @@ Bracket Likelihood::loss_at(const VectorView& theta) const {
   return tally.loss_bracket();
 }
 
-void Likelihood::curvature_floor(const double* theta, const double* hessian, double radius,
-                                 double reach, double* floor) const {
+void Likelihood::curvature_floor(const double* theta, const double* hessian, Reach reach,
+                                 double* floor) const {
   const Index d = dim();
-  if (!passes_ || !passes_->curvature_floor) {  // self-concordance alone
-    const double rho = concordance_ * largest_norm_ * reach;
+  if (!has_floor_by_row()) {  // self-concordance alone
+    const double rho = concordance_ * largest_norm_ * reach.length;
     const double factor = std::isfinite(rho) ? 2 * remainder_factor(-rho) : 0;
     for (Index i = 0; i < d * d; ++i) floor[i] = factor * hessian[i];
     return;
   }
   std::fill_n(floor, d * d, 0.0);
+  const kernel::Spread spread = reach.root ? spread_of(*reach.root) : kernel::Spread{};
   for (const RowStore* store : {&light_, &heavy_}) {
     for_each_span(*store, 0, [&](const kernel::Rows& rows) {
-      passes_->curvature_floor(rows, theta, radius, reach, floor);
+      passes_->curvature_floor(rows, theta, reach.radius, reach.length, spread, floor);
       report_work(length(rows), d, true);
     });
   }

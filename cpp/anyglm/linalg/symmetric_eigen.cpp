@@ -12,6 +12,12 @@ bool decompose_symmetric(const Matrix& matrix, Vector& values, Matrix& vectors) 
   return solver.info() == Eigen::Success;
 }
 
+double least_eigenvalue(const Matrix& matrix) {
+  if (!matrix.allFinite()) return -kInfinity;
+  const Eigen::SelfAdjointEigenSolver<Matrix> solver(matrix, Eigen::EigenvaluesOnly);
+  return solver.info() == Eigen::Success ? solver.eigenvalues()[0] : -kInfinity;
+}
+
 // One Jacobi rotation, which is backward stable; Eigen's closed form for 2 x 2 is not.
 bool decompose_symmetric(const Mat<2>& matrix, Vec<2>& values, Mat<2>& vectors) {
   if (!matrix.allFinite()) return false;

@@ -9,4 +9,7 @@ namespace anyglm {
 bool decompose_symmetric(const Matrix& matrix, Vector& values, Matrix& vectors);
 bool decompose_symmetric(const Mat<2>& matrix, Vec<2>& values, Mat<2>& vectors);
 
+// Minus infinity if it cannot be found.
+double least_eigenvalue(const Matrix& matrix);
+
 }  // namespace anyglm

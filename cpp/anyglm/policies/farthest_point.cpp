@@ -253,8 +253,8 @@ class FarthestSearch {
     Vector values;
     Matrix vectors;
     for (int pass = 0; pass < 8; ++pass) {
-      likelihood.curvature_floor(centre.theta.data(), centre.hessian.data(), region_.radius, reach,
-                                 outer.hessian.data());
+      likelihood.curvature_floor(centre.theta.data(), centre.hessian.data(),
+                                 {region_.radius, reach}, outer.hessian.data());
       outer.hessian.diagonal() *= 1 - centre.hessian_error - 1e-11;
       if (!decompose_symmetric(outer.hessian, values, vectors)) return region_.radius;
       const double least = values[0] - 1e-12 * values[dim_ - 1];
