@@ -1,12 +1,13 @@
 #include "anyglm/focused/convex_floor.hpp"
 
 #include "anyglm/focused/tuning.hpp"
+#include "anyglm/linalg/shifted_system.hpp"
 
 namespace anyglm {
 
 ConvexFloor::ConvexFloor(const Evidence& evidence, const Enclosure& enclosure,
-                         const ContrastBet& bet, const Vector& contrast, const Vector& mle,
-                         double level, double sign)
+                         const ContrastBet& bet, const Vector& contrast,
+                         const Expansion<kAnyDim>& mle, double level, double sign)
     : evidence_(evidence),
       enclosure_(enclosure),
       bet_(bet),
@@ -17,11 +18,9 @@ ConvexFloor::ConvexFloor(const Evidence& evidence, const Enclosure& enclosure,
            evidence.likelihood.concordance() * (1 + margin::kSecondOrder)),
       direction_(sign * contrast) {}
 
-ConvexFloor::Point ConvexFloor::evaluate(const Vector& theta) const {
+ConvexFloor::Point ConvexFloor::evaluate(const Expansion<kAnyDim>& loss) const {
+  const Vector& theta = loss.theta;
   const Index d = theta.size();
-  Expansion<kAnyDim> loss(d);
-  loss.move_to(theta);
-  evidence_.likelihood.catch_up(loss);
   const double ridge = 1 / square(evidence_.space.radius() * (1 + margin::kAnyDot));
   const double penalty = ridge * theta.squaredNorm() / 2;
   Point point{theta, eta_ * (loss.gradient + ridge * theta), eta_ * loss.hessian,
@@ -35,13 +34,14 @@ ConvexFloor::Point ConvexFloor::evaluate(const Vector& theta) const {
       std::abs(point.value);
   const auto visit = [&](const RowLog::Tile& tile) {
     const Vector weights = sign_ * tile.of(bet_.weights()).cwiseProduct(tile.w);
+    point.value += weights.dot(tile.mean);
+    tile.add_sum(weights.cwiseProduct(tile.slope), point.gradient);
+    size += weights.cwiseAbs().dot(tile.mean + largest_change * tile.slope);
+    if (loss.order != Order::kHessian) return;
     Vector bends(tile.size());
     for (Index i = 0; i < tile.size(); ++i)
       bends[i] = weights[i] * evidence_.law.bend(tile.mean[i], tile.slope[i]);
-    point.value += weights.dot(tile.mean);
-    tile.add_sum(weights.cwiseProduct(tile.slope), point.gradient);
     tile.add_squares(bends, point.hessian);
-    size += weights.cwiseAbs().dot(tile.mean + largest_change * tile.slope);
   };
   evidence_.rows.for_each_tile(0, evidence_.rows.size(), evidence_.family(), theta, d * d, visit);
   point.error = eta_ * (loss.loss_error + loss.gradient_error * largest_change) +
@@ -53,10 +53,17 @@ ConvexFloor::Point ConvexFloor::evaluate(const Vector& theta) const {
 template <class Choose, class Visit>
 void ConvexFloor::search(Choose choose_slope, Visit visit) const {
   Point point = evaluate(mle_);
+  Matrix hessian;
+  DenseSystem<kAnyDim> system(direction_.size());
+  Vector descent, give;
   for (int step = 0; step < tuning::kConvexSteps; ++step) {
-    const auto whitener = Whitener::of(point.hessian);
-    if (!whitener || !std::isfinite(point.value + point.error)) return;
-    const Vector descent = whitener->solve(point.gradient), give = whitener->solve(direction_);
+    if (!std::isfinite(point.value + point.error + point.hessian.sum())) return;
+    if (point.hessian.size() > 0) {
+      system.reset(hessian = std::move(point.hessian));
+      system.shift(0);
+      system.solve(direction_, give);
+    }
+    system.solve(point.gradient, descent);
     const double position = direction_.dot(point.theta);
     const double slope = std::max(
         0.0,
@@ -68,12 +75,18 @@ void ConvexFloor::search(Choose choose_slope, Visit visit) const {
         2 * margin::dot(give.size()) * slope *
         direction_.cwiseAbs().dot(point.theta.cwiseAbs() + enclosure_.distances_from(point.theta));
     visit(Line{point.value - point.error + rest - slope * position - rounding, slope});
-    if (!(std::abs(rest) > tuning::kConvexTolerance * eta_)) return;
+    const double rise = slope * std::abs(position - direction_.dot(mle_.theta));
+    if (!(std::abs(rest) > tuning::kConvexTolerance * (eta_ + rise))) return;
 
+    // After a short move, the last Hessian will do.
     Vector move = slope * give - descent;
+    const bool is_short = -across.dot(move) < tuning::kShortConvexMove * eta_;
+    Expansion<kAnyDim> loss(move.size(), is_short ? Order::kGradient : Order::kHessian);
     for (int halving = 0;; ++halving, move /= 2) {
       if (halving == tuning::kConvexHalvings || !move.allFinite()) return;
-      Point next = evaluate(point.theta + move);
+      loss.move_to(point.theta + move);
+      evidence_.likelihood.catch_up(loss);
+      Point next = evaluate(loss);
       if (!(next.value - slope * direction_.dot(move) <= point.value + point.error)) continue;
       point = std::move(next);
       break;

@@ -16,7 +16,7 @@ namespace anyglm {
 class ConvexFloor {
  public:
   ConvexFloor(const Evidence& evidence, const Enclosure& enclosure, const ContrastBet& bet,
-              const Vector& contrast, const Vector& mle, double level, double sign);
+              const Vector& contrast, const Expansion<kAnyDim>& mle, double level, double sign);
 
   double beyond(double position) const;
   double reach(double total, Bracket range) const;
@@ -28,7 +28,7 @@ class ConvexFloor {
   };
   struct Point {
     Vector theta, gradient;
-    Matrix hessian;
+    Matrix hessian;       // empty if the loss came without its own
     double value, error;  // the error holds for the whole tangent plane, on the enclosure
   };
   // The quadratic model at a point, along the path of its minimisers of F - slope position.
@@ -37,14 +37,14 @@ class ConvexFloor {
     double give;             // the change in position for each unit of slope
   };
 
-  Point evaluate(const Vector& theta) const;
+  Point evaluate(const Expansion<kAnyDim>& loss) const;
   template <class Choose, class Visit>
   void search(Choose choose_slope, Visit visit) const;
 
   const Evidence& evidence_;
   const Enclosure& enclosure_;
   const ContrastBet& bet_;
-  const Vector& mle_;
+  const Expansion<kAnyDim>& mle_;
   double level_, sign_, eta_;
   Vector direction_;  // sign c
 };

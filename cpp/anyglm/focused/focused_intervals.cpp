@@ -37,7 +37,7 @@ class FocusedIntervals::Side {
     if (!evidence.family().is_quadratic() &&
         !(quadratic_.curvature_loss(tuning::kTypicalDistance) <=
           tuning::kConvexWorthTrying * convex_loss))
-      convex_.emplace(evidence, enclosure, bet, contrast, mle.theta, level, sign);
+      convex_.emplace(evidence, enclosure, bet, contrast, mle, level, sign);
   }
 
   double beyond(double position) const {

@@ -44,7 +44,8 @@ inline constexpr double kEnoughByWorstRow = 0.7;  // the rows are then so many t
 // this share of what the convex one must.
 inline constexpr double kTypicalDistance = 4, kConvexWorthTrying = 0.6;
 inline constexpr int kConvexSteps = 40, kConvexHalvings = 20;
-inline constexpr double kConvexTolerance = 1e-4;  // in units of the loss
+inline constexpr double kConvexTolerance = 1e-4;  // of the floor's rise, and in units of the loss
+inline constexpr double kShortConvexMove = 3;     // its squared length, in standard errors
 
 // How far out in the enclosure to look for a point of the joint set.
 inline constexpr double kWitnessShare = 0.55;
