@@ -79,7 +79,7 @@ def test_the_sieve_follows_the_solved_ends(family, dim, alpha, optimism):
         if t % 3 == 0:
             high, low = ends(sets_of(policy), contexts), ends(sets_of(policy), contexts, "lower")
             ranks = sieve.indices(fits[: policy.actions], contexts, optimism)
-            sieve.check_choice(action, high, low, ranks, alpha)
+            sieve.check_choice(action, high, low, ranks, pattern)
             scores, top = policy.scores(contexts), policy.select_top(contexts, policy.actions)
             assert scores[action] >= scores.max() - 1e-6
             assert top[0] == action and sorted(top) == list(range(policy.actions))

@@ -22,6 +22,7 @@ from reference.problems import (
     rows,
     threshold,
 )
+from scipy.special import expit
 
 BERNOULLI, DISC = ag.Bernoulli(), ag.Ball(2, 3.0)
 
@@ -37,10 +38,15 @@ def replay(policy, arms, rounds, stride):
         if (t < 30 or t % stride == 0) and not cs.is_empty:
             high, low = cs.upper(offered), cs.lower(offered)
             ranks = sieve.indices([fit] * len(offered), offered, policy.optimism)
-            changed += sieve.check_choice(choice, high, low, ranks, policy.alpha)
+            changed += sieve.check_choice(choice, high, low, ranks, policy)
             if cs.contains(theta):
-                loss = (offered @ theta).max() - offered[choice] @ theta
-                assert loss <= (high[choice] - low[choice] + 1e-6) / policy.alpha
+                z = np.array([(offered @ theta).max(), offered[choice] @ theta])
+                ends = np.array([high[choice] + 1e-6, low[choice]])
+                by_means = [expit(z), expit(ends)] if policy.family == BERNOULLI else [z, ends]
+                assert any(
+                    policy.alpha * (best - own) <= top - bottom
+                    for (best, own), (top, bottom) in ([z, ends], by_means)
+                )
             # A policy that gets the rows at once has no brackets at hand.
             fresh = fed(copy.deepcopy(policy), run.features[:t], run.rewards[:t])
             assert fresh.select(offered) == choice
@@ -66,6 +72,14 @@ def test_a_dropped_favourite_gives_way_to_the_highest_arm(family):
     assert replay(ag.SievedMix(family, DISC, alpha=0.95, optimism=0), arms, 200, 4) > 0
 
 
+def test_an_arm_that_is_nearly_sure_to_pay_is_kept():
+    """Its upper end is far below the untried arm's, but its mean is not."""
+    policy = fed(ag.SievedMix(BERNOULLI, ag.Ball(2, 100.0), optimism=0), [[1, 0]], [97], 100)
+    cs, arms = policy.confidence_set, np.eye(2)
+    assert sieve.margins(cs.upper(arms), cs.lower(arms), policy.alpha)[0] < -10
+    assert policy.select(arms) == 0
+
+
 @each("count", [300, 3000])
 def test_a_crowd_of_arms(count):
     rng = np.random.default_rng(count)
@@ -73,7 +87,7 @@ def test_a_crowd_of_arms(count):
     policy = fed(ag.SievedMix(BERNOULLI, ag.Ball(5, 3.0), alpha=0.95, optimism=0.01), X, r)
     cs, arms = policy.confidence_set, in_ball(rng, count, 5)
     ranks = sieve.indices([fed(sieve.fit_for(policy), X, r)] * count, arms, policy.optimism)
-    sieve.check_choice(policy.select(arms), cs.upper(arms), cs.lower(arms), ranks, policy.alpha)
+    sieve.check_choice(policy.select(arms), cs.upper(arms), cs.lower(arms), ranks, policy)
 
 
 @each_family
@@ -86,7 +100,7 @@ def test_scores_against_cvxpy(family):
     def ends(directions, level):
         return np.array([cvx.maximize(family, space, X, r, x, level)[0] for x in directions])
 
-    kept = sieve.margins(ends(arms, threshold(cs)), -ends(-arms, threshold(cs)), 0.1) >= 0
+    kept = sieve.margins(ends(arms, threshold(cs)), -ends(-arms, threshold(cs)), 0.1, family) >= 0
     expected = sieve.indices([fed(sieve.fit_for(policy), X, r)] * 6, arms, 0.3)[kept]
     scores = policy.scores(arms)
     assert not kept.all() and np.isneginf(scores[~kept]).all()
@@ -242,7 +256,7 @@ def test_an_infinite_arm_set_passes_the_guard_on_a_fine_grid(arms, alpha):
     grid = grid[arms.contains(grid)]
     for start in range(0, 300, 30):
         cs, offered = policy.confidence_set, np.vstack([run.features[start], grid])
-        assert sieve.margins(cs.upper(offered), cs.lower(offered), alpha)[0] >= -1e-5
+        assert sieve.margins(cs.upper(offered), cs.lower(offered), alpha, BERNOULLI)[0] >= -1e-5
         policy.update(run.features[start : start + 30], run.rewards[start : start + 30])
     assert run.regret[-1] - run.regret[199] < run.regret[99]
 

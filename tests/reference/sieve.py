@@ -2,13 +2,17 @@
 
 import anyglm as ag
 import numpy as np
+from scipy.special import expit
 
 TOLERANCE = 1e-6
 
 
-def margins(high, low, alpha):
-    """By how much each arm passes the guard."""
-    return high - (alpha * high.max() + (1 - alpha) * low.max())
+def margins(high, low, alpha, family=None):
+    """By how much each arm passes the guard. For Bernoulli rewards the means may pass it too."""
+    passed = high - (alpha * high.max() + (1 - alpha) * low.max())
+    if isinstance(family, ag.Bernoulli):
+        return np.maximum(passed, margins(expit(high), expit(low), alpha))
+    return passed
 
 
 def fit_for(policy):
@@ -25,9 +29,9 @@ def indices(fits, arms, optimism):
     return None if optimism and (q.max() > 0.75 or plain.argmax() != least.argmax()) else plain
 
 
-def check_choice(choice, high, low, ranks, alpha):
+def check_choice(choice, high, low, ranks, policy):
     """Whether the guard changed the choice. It must be the favourite, or else the highest arm."""
-    passed = margins(high, low, alpha)
+    passed = margins(high, low, policy.alpha, policy.family)
     assert passed[choice] >= -TOLERANCE
     if ranks is None or abs(passed[ranks.argmax()]) < TOLERANCE:
         return False

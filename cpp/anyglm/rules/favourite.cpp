@@ -2,6 +2,7 @@
 
 #include "anyglm/common/interrupt.hpp"
 #include "anyglm/lazy/race.hpp"
+#include "anyglm/linalg/symmetric_eigen.hpp"
 
 namespace anyglm {
 namespace {
@@ -11,6 +12,8 @@ constexpr double kDepthPerOptimism = 2.2;
 constexpr double kSkewFromVariance = 0.75, kRarityPower = 8;
 
 constexpr double kLargestVarianceRatio = 1e12;
+// With so many arms for each dimension, the covariance's largest eigenvalue is worth its cost.
+constexpr Index kCrowdPerDim = 50;
 
 // By how much the logarithm of the curvature along x rises with x.theta. If the rows were copies of
 // x, it would be near 1 where events are rare. It is faded out in three cases: where an arm has had
@@ -119,7 +122,11 @@ Index Favourite::best_of(const std::vector<Index>& among) {
   // Most arms lose even at the largest depth, and many even with the largest variance.
   double most = kInfinity, deepest = kInfinity;
   if (arms.is_shared() && !narrowings_) {
-    most = arms.part(0).fit().variance_bound() * square(arms.longest_row());
+    Approximation& fit = arms.part(0).fit();
+    most = fit.variance_bound();
+    if (most < kInfinity && Index(among.size()) > kCrowdPerDim * fit.mean().size())
+      most = std::min(most, -least_eigenvalue(-fit.covariance()));
+    most *= square(arms.longest_row());
     deepest = 2.001 * depth(arms.part(0), most, variance(leader_));
   }
   const double of_leader = index(leader_), tolerance = arms.tolerance();

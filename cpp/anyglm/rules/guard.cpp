@@ -17,7 +17,7 @@ constexpr int kSingleRefinements = 64;
 void Guard::start(Offer& arms) {
   arms_ = &arms;
   const ConfidenceSet& set = arms.part(0).known->set();
-  means_by_ = set.space().is_bounded() ? nullptr : &set.family();
+  family_ = &set.family(), is_bounded_ = set.space().is_bounded();
   offered_.resize(arms.size());
   std::iota(offered_.begin(), offered_.end(), 0);
   points_.clear();
@@ -66,22 +66,23 @@ void Guard::find_peaks() {
   }
 }
 
-double Guard::scaled(double end) const {
-  if (!means_by_) return end;
-  if (means_by_->is_quadratic() && std::abs(end) >= kBeyondScores) return end * kInfinity;
-  return means_by_->mean(std::clamp(end, -kBeyondScores, kBeyondScores));
+double Guard::mean_at(double end) const {
+  if (family_->is_quadratic() && std::abs(end) >= kBeyondScores) return end * kInfinity;
+  return family_->mean(std::clamp(end, -kBeyondScores, kBeyondScores));
 }
 
 double Guard::width_of(const Bracket& ends) const {
-  const double width = scaled(ends.upper) - scaled(ends.lower);
+  const double width = is_bounded_ ? ends.width() : mean_at(ends.upper) - mean_at(ends.lower);
   return width >= 0 ? std::min(width, kBeyondScores) : 0;
 }
 
 // It gets easier as `own` rises and the others fall, and the highest arm always passes.
 bool Guard::passes(double own, double high, double low) const {
   own += arms_->tolerance() / 2;
-  return own >= std::min(high, kBeyondScores) ||
-         scaled(own) >= alpha_ * scaled(high) + (1 - alpha_) * scaled(low);
+  const auto bar = [&](double most, double least) { return alpha_ * most + (1 - alpha_) * least; };
+  if (own >= std::min(high, kBeyondScores) || (is_bounded_ && own >= bar(high, low))) return true;
+  return (!is_bounded_ || is_bernoulli(*family_)) &&
+         mean_at(own) >= bar(mean_at(high), mean_at(low));
 }
 
 void Guard::lower_high_peak(double needed, bool all_at_once) {
@@ -110,7 +111,7 @@ void Guard::lower_low_peak(double needed, bool all_at_once) {
 bool Guard::brackets_keep(Index arm) {
   const Bracket& own = ends()[2 * arm];
   // The values that would settle the verdict only let a refinement stop early.
-  const auto settling = [&](double value) { return means_by_ ? -kInfinity : value; };
+  const auto settling = [&](double value) { return is_bounded_ ? value : -kInfinity; };
   for (int steps = 0;; ++steps) {
     if (passes(own.lower, high_.value.upper, low_.value.upper)) return true;
     if (!passes(own.upper, high_.value.lower, low_.value.lower)) return false;
@@ -120,8 +121,9 @@ bool Guard::brackets_keep(Index arm) {
     const double doubt = width_of(own), high_doubt = alpha_ * width_of(high_.value),
                  low_doubt = (1 - alpha_) * width_of(low_.value);
     if (!ends_.is_solved(2 * arm) && doubt >= std::max(high_doubt, low_doubt)) {
-      const double least_bar = alpha_ * high_.value.lower + (1 - alpha_) * low_.value.lower;
-      ends_.refine(2 * arm, settling(least_bar - 2 * ends_.tolerance()));
+      const double high = high_.value.lower, low = low_.value.lower;
+      const double too_low = settling(alpha_ * high + (1 - alpha_) * low - 2 * ends_.tolerance());
+      ends_.refine(2 * arm, passes(too_low, high, low) ? -kInfinity : too_low);
       high_.value.raise(own.lower);
       if (arm != high_.arm && own.upper <= high_.value.upper) continue;
     } else if (!ends_.is_solved(2 * high_.arm) &&

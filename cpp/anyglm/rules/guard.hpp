@@ -4,8 +4,9 @@
 //   h(x) >= alpha max h + (1 - alpha) max l - tolerance / 2.
 //
 // While the set holds the true parameter, a kept arm loses at most (h - l + tolerance / 2) / alpha.
-// So any rule may choose among the kept arms. Without a bound on theta, ends can be infinite, and
-// the same rule is applied to the means at the ends. docs/theory/sieve.md has the proofs.
+// So any rule may choose among the kept arms. A Bernoulli mean levels off, so such an arm is also
+// kept if the means at those ends pass the same test. Without a bound on theta, ends can be
+// infinite, and only the means count. docs/theory/sieve.md has the proofs.
 #pragma once
 
 #include "anyglm/beliefs/offer.hpp"
@@ -51,13 +52,14 @@ class Guard {
   bool brackets_keep(Index arm);
   void find_peaks();
   double width_of(const Bracket& ends) const;
-  double scaled(double end) const;
+  double mean_at(double end) const;
   void lower_high_peak(double needed, bool all_at_once);
   void lower_low_peak(double needed, bool all_at_once);
 
   double alpha_;
   Offer* arms_ = nullptr;
-  const Family* means_by_ = nullptr;  // null if the rule is on the predictors
+  const Family* family_ = nullptr;
+  bool is_bounded_ = false;
   std::vector<Index> offered_, entries_;
 
   std::vector<InnerPoints*> points_;  // by part

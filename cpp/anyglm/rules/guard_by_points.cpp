@@ -26,7 +26,10 @@ void Guard::read_lows(Index arm, const Vector& point) {
 
 Index Guard::highest_low() const {
   Index top = offered_.front();
-  for (Index arm : offered_) top = lows_[arm] > lows_[top] ? arm : top;
+  double highest = lows_[top];
+  for (Index arm : offered_) {
+    if (lows_[arm] > highest) highest = lows_[top = arm];
+  }
   return top;
 }
 
@@ -78,7 +81,7 @@ bool Guard::points_keep(Index arm) {
     own = std::max(own, x.dot(point) - dot_error(point));
     if (lower_the_lows(own, by_pass)) return true;
     // An outer ellipsoid for each action costs more than a pass over one action's rows.
-    if (by_pass == (arms_->is_shared() && !means_by_)) continue;
+    if (by_pass == (arms_->is_shared() && is_bounded_)) continue;
     const double low = lows_[highest_low()];
     lower_the_highs(own, low);
     if (passes(own, most_high_, low)) return true;

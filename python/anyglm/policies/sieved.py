@@ -21,7 +21,8 @@ class Sieved(OnSet[_core.Player]):
     and l the set's upper and lower ends, a guard keeps the arms with
     ``h(x) >= alpha max h + (1 - alpha) max l``. If it drops the favourite, the arm with the largest
     h is played. While the set holds the true parameter, a round loses at most ``(h - l) / alpha``.
-    On `Unbounded`, the guard and that bound are about the means at the ends.
+    With Bernoulli rewards, an arm is also kept if the means at the ends pass that test, and the
+    bound is then in means. On `Unbounded`, only the means count.
 
     Args:
         confidence_set: any set, which the policy shares and updates. While it is empty, the policy
