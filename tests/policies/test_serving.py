@@ -2,6 +2,7 @@
 
 import copy
 import itertools
+import os
 import pickle
 import sys
 import threading
@@ -96,8 +97,10 @@ def test_snapshots_of_a_busy_service_hold_each_row_once(tmp_path, monkeypatch):
     feedback, arms = ag.DelayedFeedback(policy, window=100), np.eye(3)
 
     def through_a_file():
-        ag.save([policy, feedback], tmp_path / "state")
-        return ag.load(tmp_path / "state")[1]
+        # Windows cannot replace a file that another thread is reading.
+        path = tmp_path / ("state" if os.name == "posix" else f"state {threading.get_ident()}")
+        ag.save([policy, feedback], path)
+        return ag.load(path)[1]
 
     snapshots = [
         through_a_file,
