@@ -17,9 +17,9 @@ namespace outer {
 inline constexpr double kGrowth = 0.1;
 // While rows are few beside d, its O(d^3) costs more than passes do, and it waits longer.
 inline constexpr double kRowsPerDim = 0.25, kMostGrowth = 0.5;
-inline constexpr double kAnchorGap = 0.02;  // in loss, from the MLE
+inline constexpr double kAnchorGap = 0.1;  // in loss, from the MLE
 // The reach is set this much beyond the ellipsoid, which drifts between rebuilds.
-inline constexpr double kHeadroom = 1.25;
+inline constexpr double kHeadroom = 1.15;
 inline constexpr int kAttemptsToShrink = 3, kMaxAttempts = 6;
 inline constexpr double kStaleFactor = 4, kStaleLoss = 5;
 // Where W is singular, a tau that takes a hundredth of the slack keeps the ellipsoid bounded.
@@ -113,12 +113,12 @@ inline constexpr double kAccuracy = 1e-9;
 inline constexpr int kMaxSteps = 12;
 inline constexpr Index kMostAnchors = 32, kMostAnchorEntries = 1 << 21;  // 16 MB of Hessians
 // Cosines: an anchor that is worth a look, without and with probes, and one to be replaced.
-inline constexpr double kSimilar = 0.8, kSimilarWithProbes = 0.99, kSameDirection = 0.9997;
+inline constexpr double kSimilar = 0.8, kSimilarWithProbes = 0.99, kSameDirection = 0.998;
 }  // namespace newton
 
 namespace contest {
 inline constexpr std::size_t kCrowd = 64, kSmallCrowd = 16;
-inline constexpr double kFirstGuess = 0.3;                 // of the way to the outer bound
+inline constexpr double kFirstGuess = 0.5;                 // of the way to the outer bound
 inline constexpr double kUnknownDoubt = 0.02;              // of an unrefined arm's bracket
 inline constexpr double kLeadsBy = 8, kNarrowEnough = 20;  // divide the tolerance
 inline constexpr double kLevelShare = 4;     // U is narrowed once it makes a quarter of a bracket
