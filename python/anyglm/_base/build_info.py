@@ -4,7 +4,7 @@ from typing import Any
 
 from anyglm import _core
 
-__version__ = "0.2.0.dev0"
+__version__ = "0.2.0"
 
 
 def build_info() -> dict[str, Any]:
