@@ -219,6 +219,8 @@ def test_a_label_in_two_encodings_is_refused(read, word, first):
     assert read(mixed, ["y"]) == {"y": [1, 0]}
 
 
-def test_windows_1252_that_is_utf_8_only_in_part_is_read(read):
+@pytest.mark.parametrize("word", ["„groß“", "Groß\xa0", "CAFÉ\xa0"])
+def test_windows_1252_that_is_utf_8_only_in_part_is_read(read, word):
     with pytest.warns(UnicodeWarning):
-        assert read(column(["„groß“"]).encode("cp1252"))["x"] == ["„groß“"]
+        found = read(column([word, "Müller"]).encode("cp1252"))
+    assert found["x"] == [word.strip(), "Müller"]

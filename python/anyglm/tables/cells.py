@@ -34,6 +34,8 @@ _SHEET_ERROR = re.compile(  # these never are
     r"|err:5\d\d",
     re.IGNORECASE,
 )
+# In Windows-1252, such a last letter and a no-break space are by chance valid UTF-8.
+_PADDED_WORD = re.compile(r"[ -~]*[Æ-ß]\xa0")
 _TRUTH_WORDS = (
     ("false", "true"),
     ("no", "yes"),
@@ -204,7 +206,8 @@ class Column:
     def _refuse_utf_8(self, guessed: str) -> None:
         """Rows that were saved as UTF-8 would spell each of their labels in a second way."""
         for cell in filterfalse(str.isascii, self.cells.unique().to_pylist()):
-            if "\ufffd" not in (meant := cell.encode(guessed).decode(errors="replace")):
+            meant = cell.encode(guessed).decode(errors="replace")
+            if "\ufffd" not in meant and not _PADDED_WORD.fullmatch(cell):
                 raise TableError(
                     f"line {self.line_of(clean(cell))}: {quote(meant)} in column "
                     f"{quote(self.name)} is UTF-8, but other parts of the file are not; save all "
