@@ -1,6 +1,6 @@
 """What `simulate` and `compare` need of every kind of environment."""
 
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from typing import Any
 
 import numpy as np
@@ -13,11 +13,8 @@ from anyglm._base.streams import Streams
 from anyglm.spaces import Space
 
 
-class Stage:
-    """An environment's description, from which the core's environment is made for each run.
-
-    It is no `ABC`, because the digest of a `Bandit` in a checkpoint covers its metaclass.
-    """
+class Stage(ABC):
+    """An environment's description, from which the core's environment is made for each run."""
 
     _columns: ColumnOrder | None = None  # the names of the arms' columns, which are not stored
 

@@ -21,6 +21,7 @@ from anyglm.policies.optimistic import Optimistic
 from anyglm.policies.search import BestArmSearch
 from anyglm.policies.sieved import Sieved
 from anyglm.serving.delayed import DelayedFeedback, arm_length
+from anyglm.simulation.stage import Stage
 from anyglm.studies import StudySummary, checkpoint, fingerprint
 
 State = dict[str, Any]
@@ -113,7 +114,8 @@ class _ReleasedDigest(fingerprint.Digest):
     """Release 0.1 took our own objects as they pickle, and named each class by its module."""
 
     def kind(self, value: Any) -> str:
-        return type(value).__name__
+        was_plain_class = isinstance(value, type) and issubclass(value, Stage)
+        return "type" if was_plain_class else type(value).__name__
 
     def own_name(self, definition: Any) -> list[Any]:
         name = definition.__qualname__
