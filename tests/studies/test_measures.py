@@ -1,6 +1,7 @@
 """Numbers that a function of the user's computes from each finished run."""
 
 import pickle
+import time
 from concurrent.futures import ProcessPoolExecutor
 
 import anyglm as ag
@@ -56,7 +57,9 @@ def test_tables_and_files_keep_them(tmp_path):
     assert "measures" not in study().__getstate__()
 
 
-def test_a_checkpoint_plays_again_only_for_a_new_or_changed_measure(tmp_path):
+def test_a_checkpoint_plays_again_only_for_a_new_or_changed_measure(tmp_path, monkeypatch):
+    monkeypatch.setattr("time.thread_time", time.perf_counter)  # Windows counts it in long ticks
+
     def resumed(**measures):
         return study(measures=measures, checkpoint=tmp_path)
 

@@ -3,10 +3,10 @@
 //
 //   h(x) >= alpha max h + (1 - alpha) max l - tolerance / 2.
 //
-// While the set holds the true parameter, a kept arm loses at most (h - l + tolerance / 2) / alpha.
-// So any rule may choose among the kept arms. A Bernoulli mean levels off, so such an arm is also
-// kept if the means at those ends pass the same test. Without a bound on theta, ends can be
-// infinite, and only the means count. docs/theory/sieve.md has the proofs.
+// While the set holds the true parameter, such an arm loses at most (h - l + tolerance / 2) /
+// alpha, so any rule may choose among them. A Bernoulli mean levels off, so an arm is also kept if
+// the means at those ends pass the same test, and the bound is then in means. Without a bound on
+// theta, ends can be infinite, and only the means count. docs/theory/sieve.md has the proofs.
 #pragma once
 
 #include "anyglm/beliefs/offer.hpp"
