@@ -136,7 +136,7 @@ class PerAction(Policy[_core.PerAction]):
     def _state(self) -> dict[str, Any]:
         """The state, with the live policies: hold the lock until they have been read too."""
         state = super().__getstate__() | {"policies": list(self._members)}
-        attributes = state.pop("attributes")
+        attributes: Any = state.pop("attributes")
         del attributes["_members"], attributes["_lock"]
         return state | {"attributes": attributes} if attributes else state
 

@@ -44,7 +44,7 @@ class Stage(ABC):
         """For how many rounds each row of `_path` holds. None if the parameter stands still."""
         return None
 
-    def _check_horizon(self, horizon: int) -> None:
+    def _check_horizon(self, horizon: int) -> None:  # noqa: B027
         """Refuse more rounds than there are."""
 
     def _arm_length(self, policy: Any) -> int:

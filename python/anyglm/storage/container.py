@@ -28,7 +28,9 @@ DTYPES = {
 }
 
 # Either byte order is saved. Asking a dtype for its name takes longer than saving a small array.
-DTYPE_NAMES = {dtype.newbyteorder(order): name for name, dtype in DTYPES.items() for order in "<>"}
+DTYPE_NAMES = {
+    each: name for name, dtype in DTYPES.items() for each in (dtype, dtype.newbyteorder())
+}
 _MAGIC = b"\x89ANYGLM\n"
 _PREFIX = struct.Struct("<8sQQQ")  # magic, format, bytes of the index, bytes of the arrays
 _DIGEST_BYTES = 32
