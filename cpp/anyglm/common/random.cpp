@@ -58,7 +58,8 @@ double poisson_log_mass(double k, double mean) {
     for (double i = 1; i <= k; ++i) mass *= mean / i;
     return std::log(mass) - mean;
   }
-  const double stirling = 0.5 * std::log(2 * EIGEN_PI * k) + (1 - 1 / (30 * k * k)) / (12 * k);
+  const double stirling =
+      0.5 * std::log(2 * double(EIGEN_PI) * k) + (1 - 1 / (30 * k * k)) / (12 * k);
   return k - mean + k * std::log1p((mean - k) / k) - stirling;
 }
 
