@@ -70,7 +70,7 @@ PROBLEMS = {
     "hard": hard(),
     "hard, rare": hard_and_rare(),
     **{f"S={S}": drawn(BERNOULLI, 2, S, FRESH, 10_000, 50) for S in (4, 6, 8, 10)},
-    "d=10": drawn(BERNOULLI, 10, 6.0, ag.RandomArms(20), 4_000, 30),
+    "d=10": drawn(BERNOULLI, 10, 6.0, ag.RandomArms(20), 4_000, 150),
     "d=20": drawn(BERNOULLI, 20, 6.0, ag.RandomArms(20), 4_000, 15),
     "Poisson": drawn(ag.Poisson(), 2, 3.0, FRESH, 10_000, 50),
     "Gaussian": drawn(ag.Gaussian(), 2, 4.0, FRESH, 10_000, 50),
