@@ -100,7 +100,7 @@ def test_what_cannot_be_saved_is_named(path, obj, error, message):
 
 
 def test_wrong_paths_are_named(path):
-    with pytest.raises(FileNotFoundError, match="nowhere.state'"):
+    with pytest.raises(FileNotFoundError, match="nowhere.{1,2}state'"):
         ag.save(1, path.parent / "nowhere" / "state")
     with pytest.raises(IsADirectoryError):
         ag.save(1, path.parent)
