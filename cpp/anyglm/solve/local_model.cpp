@@ -4,6 +4,18 @@
 #include "anyglm/likelihood/concordance.hpp"
 
 namespace anyglm {
+namespace {
+
+// The sums are exact for predictors that rounding has shifted. A step D turns that into an error in
+// the loss of at most this times sqrt(D'HD), by Cauchy and Schwarz. It matters at an exact fit,
+// where the residuals behind `loss_error` vanish.
+template <int D>
+double predictor_drift(const Expansion<D>& at) {
+  return margin::dot(at.theta.size()) * at.hessian.diagonal().cwiseSqrt().dot(at.theta.cwiseAbs());
+}
+
+}  // namespace
+
 template <int D>
 LocalModel<D>::LocalModel(const Space& space, const Likelihood* likelihood, Effort effort)
     : space_(space),
@@ -71,11 +83,12 @@ Bracket LocalModel<D>::loss_at(const Vec<D>& theta) {
   const double curvature = system_.curvature(work_);
   const double blur = (at.hessian_error + 2 * double(theta.size()) * margin::dot(theta.size())) *
                       at.hessian.diagonal().dot(work_.cwiseAbs2());
-  return {
-      tangent - error + remainder_factor(-r) * std::max(0.0, curvature - blur),
-      r > margin::kLargestExponent
-          ? kInfinity
-          : tangent + error + remainder_factor(r) * (curvature + blur + margin::kLostCurvature)};
+  const double most = curvature + blur + margin::kLostCurvature;
+  const double drift = likelihood_ ? predictor_drift(at) * std::sqrt(std::abs(most)) : 0;
+  const double lower =
+      tangent - error - drift + remainder_factor(-r) * std::max(0.0, curvature - blur);
+  if (r > margin::kLargestExponent) return {lower, kInfinity};
+  return {lower, tangent + error + drift + remainder_factor(r) * (most + r * drift)};
 }
 
 // Adds A' nu to `force` and returns nu.(b - A theta), rounded up.
@@ -162,7 +175,7 @@ double LocalModel<D>::curved_drop(const Vec<D>& force, double tau) {
   system_.solve(work_, image_);
   const double decrement =
       std::sqrt(bounds.inflation * std::abs(work_.dot(image_))) +
-      at_->gradient_error * bounds.column_norm +
+      at_->gradient_error * bounds.column_norm + (likelihood_ ? predictor_drift(*at_) : 0) +
       4 * kEpsilon *
           (at_->gradient.cwiseAbs() + force.cwiseAbs() + tau * theta.cwiseAbs())
               .dot(system_.inverse_diagonal().cwiseSqrt()) *
