@@ -11,7 +11,18 @@ from soak.unbounded_problems import check_unbounded, make_unbounded_problem
 
 # A lower bound that cancels, a factorisation that fails, witnesses' last digits, and ellipsoids
 # whose centres are moved by rounding and by the step that the fit leaves out.
-REGRESSIONS = [11_566, 14_995, 43_761, 44_420, 55_682, 56_227, 7_034_987, 57_078_583, 71_019_454]
+REGRESSIONS = [
+    11_566,
+    14_995,
+    43_761,
+    44_420,
+    55_682,
+    56_227,
+    7_034_987,
+    57_078_583,
+    71_019_454,
+    72_029_367,
+]
 
 
 @pytest.fixture(autouse=True)

@@ -146,10 +146,18 @@ class Solve {
       }
       Vector theta = problem.turn_back(found.theta);
       space_.pull_inside(theta);
-      Bracket loss = problem.unturned().loss_at(view(theta));
-      loss.upper += likelihood_->fold_error(theta.data(), loss.upper);
-      search_.offer(x_, theta, loss.upper, set_, value_, loss.upper - set_.level.lower);
+      const auto loss_at = [&](const Vector& point) {
+        Bracket loss = problem.unturned().loss_at(view(point));
+        loss.upper += likelihood_->fold_error(point.data(), loss.upper);
+        return loss;
+      };
+      const Bracket loss = loss_at(theta);
       const double excess = loss.upper - set_.level.lower;
+      // Pulling a point in rounds it anew, which can cost more than the pull gains.
+      const double share = std::max(0.0, set_.safe_share(loss.upper, excess));
+      theta -= (1 - share) * (theta - set_.inner);
+      const double pulled = share == 1 ? loss.upper : loss_at(theta).upper;
+      if (pulled <= set_.level.lower) search_.offer(x_, theta, pulled, set_, value_, 0);
       if (!(excess > 0 && excess < kInfinity)) return;
       level.lower -= tuning::support::kAimFurtherIn * excess + loss.width() / 2;
     }
