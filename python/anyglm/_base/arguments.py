@@ -19,7 +19,7 @@ _T = TypeVar("_T")
 _FLOAT = np.dtype(np.float64)
 _NESTING = (list, tuple, deque)
 _NUMBERS = {bool, int, float}
-_SCALARS = {bool, float, np.bool_, np.int64, np.float64}
+SCALAR_TYPES = {bool, float, np.bool_, np.int64, np.float64}
 
 
 def as_array(name: str, values: ArrayLike) -> FloatArray:
@@ -27,7 +27,7 @@ def as_array(name: str, values: ArrayLike) -> FloatArray:
     if type(values) is np.ndarray and values.dtype is _FLOAT:
         flags = values.flags  # `_packed`, without the cost of a call in every round
         return values if flags.aligned and flags.c_contiguous else values.copy()
-    if type(values) in _SCALARS or (type(values) is int and values.bit_length() < 64):
+    if type(values) in SCALAR_TYPES or (type(values) is int and values.bit_length() < 64):
         return np.array(values, _FLOAT)  # a live loop's reward
     if is_scipy_sparse(values):
         values = dense_copy(name, values)

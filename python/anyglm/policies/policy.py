@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from anyglm import _core
 from anyglm._base.arguments import (
+    SCALAR_TYPES,
     FloatArray,
     Seed,
     as_array,
@@ -19,8 +20,6 @@ from anyglm._base.wrapper import _OWN, Learner
 from anyglm.families.canonical import Family
 from anyglm.sets.confidence_set import ConfidenceSet
 from anyglm.spaces import Ball, Box, Space
-
-_PLAIN_REWARDS = frozenset([float, bool, np.float64])
 
 NativePolicy = TypeVar("NativePolicy", bound=_core.Policy)
 
@@ -154,7 +153,7 @@ class Policy(Learner[NativePolicy]):
         Rows may come late and in any order that does not depend on their rewards. A policy with
         `actions` needs `action`: one index for all the rows, or one for each, shape (n,).
         """
-        is_one_row = type(r) in _PLAIN_REWARDS and type(x) is np.ndarray and x.ndim == 1
+        is_one_row = type(r) in SCALAR_TYPES and type(x) is np.ndarray and x.ndim == 1
         if is_one_row and exposure is None and action is None:  # a live loop's usual call
             self._native.update_row(as_array("X", x), r)  # type: ignore[arg-type]
         elif action is None:
