@@ -10,8 +10,9 @@ namespace anyglm::bindings {
 // Puts back the process's handler of a signal, with its flags, at the end of a scope.
 class KeptHandler {
  public:
-  explicit KeptHandler(int number) : number_(number), handler_(platform::handler_of(number)) {}
-  ~KeptHandler() { platform::set_handler(number_, handler_); }
+  explicit KeptHandler(int number)
+      : number_(number), handler_(platform::handler_of(number, PyOS_setsig)) {}
+  ~KeptHandler() { platform::restore_handler(number_, handler_, PyOS_setsig); }
   KeptHandler(const KeptHandler&) = delete;
 
  private:

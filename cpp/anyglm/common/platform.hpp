@@ -12,6 +12,10 @@
 
 namespace anyglm::platform {
 
+// `signal`, from the C runtime that the program's handlers are in. Windows has several runtimes.
+using PlainHandler = void (*)(int);
+using SignalFunction = PlainHandler (*)(int, PlainHandler);
+
 #ifdef _WIN32
 
 // Windows runs the x87 unit at a double's precision, whatever the width of the type.
@@ -19,12 +23,14 @@ inline constexpr bool kHonoursLongDouble = false;
 
 inline int after_fork(void (*)()) { return 0; }
 
-using SignalHandler = void (*)(int);
-inline void set_handler(int number, SignalHandler handler) { std::signal(number, handler); }
-inline SignalHandler handler_of(int number) {
-  const SignalHandler handler = std::signal(number, SIG_IGN);
-  set_handler(number, handler);
-  return handler;
+using SignalHandler = PlainHandler;
+inline SignalHandler handler_of(int number, SignalFunction signal) {
+  return signal(number, SIG_GET);
+}
+// The handler reads as the default while another thread delivers Ctrl-C. If that were put back, the
+// next Ctrl-C would end the process.
+inline void restore_handler(int number, SignalHandler handler, SignalFunction signal) {
+  if (handler != SIG_DFL) signal(number, handler);
 }
 
 #else
@@ -36,13 +42,13 @@ inline int after_fork(void (*in_child)()) { return pthread_atfork(nullptr, nullp
 
 // The process's handler of a signal, with its flags.
 using SignalHandler = struct sigaction;
-inline void set_handler(int number, const SignalHandler& handler) {
-  sigaction(number, &handler, nullptr);
-}
-inline SignalHandler handler_of(int number) {
+inline SignalHandler handler_of(int number, SignalFunction) {
   SignalHandler handler;
   sigaction(number, nullptr, &handler);
   return handler;
+}
+inline void restore_handler(int number, const SignalHandler& handler, SignalFunction) {
+  sigaction(number, &handler, nullptr);
 }
 
 #endif
