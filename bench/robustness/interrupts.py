@@ -1,4 +1,4 @@
-"""Sends real SIGINTs at random moments of update, release, select and save. Linux only.
+"""Sends real signals at random moments of update, release, select and save.
 
 python bench/robustness/interrupts.py [--interrupts 1000] [--rows 200000]
 

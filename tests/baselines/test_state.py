@@ -2,7 +2,6 @@
 
 import copy
 import pickle
-import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -15,6 +14,7 @@ from baselines.lineup import BERNOULLI, RIVALS, each_pairing, each_rival, same_s
 from reference import families
 from reference.problems import box, each, fed, in_ball, polytope, rows
 from scipy.optimize import brentq
+from soak.signal_timer import interrupt_timer
 
 # These choose from a Newton step and its error bound when they can.
 ESTIMATING = (
@@ -197,25 +197,17 @@ def test_eight_threads_lose_no_row(rival):
     assert same_state(policy, alone)
 
 
-@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs interval timers")
 @each_rival(lambda rival: rival.kind in (baselines.ECOLog, baselines.EMK, baselines.RSGLinCB))
 def test_an_interrupt_leaves_all_the_rows_or_none(rival):
-    def interrupt(*_):
-        raise KeyboardInterrupt
-
     X, r, _ = rows(BERNOULLI, np.random.default_rng(0), 1000, 30, 2.0)
     policy, fresh = (rival(BERNOULLI, ag.Ball(30, 3.0)) for _ in range(2))
-    previous, batches = signal.signal(signal.SIGVTALRM, interrupt), 0
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            signal.setitimer(signal.ITIMER_VIRTUAL, 0.01)
-            while True:
-                batches += 1
-                policy.update(X, r)
-                policy.scores(X[:1])
-    finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-        signal.signal(signal.SIGVTALRM, previous)
+    batches = 0
+    with interrupt_timer() as arm, pytest.raises(KeyboardInterrupt):
+        arm(0.01)
+        while True:
+            batches += 1
+            policy.update(X, r)
+            policy.scores(X[:1])
     for _ in range(batches - 1):
         fresh.update(X, r)
     assert same_state(policy, fresh) or same_state(policy, fed(fresh, X, r))

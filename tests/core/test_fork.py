@@ -6,8 +6,6 @@ import sys
 
 import pytest
 
-pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork and interval timers")
-
 PRELUDE = """
 import os, signal, threading, warnings
 import anyglm as ag
@@ -61,12 +59,14 @@ CALLS = {
     ),
 }
 WAITS = """
+from soak.signal_timer import interrupt_timer
+
 policy = new_policy()
 start(lambda: (policy.update([1.0], 1), policy.scores([[1.0]])))
-signal.signal(signal.SIGALRM, signal.default_int_handler)
 try:
-    signal.setitimer(signal.ITIMER_REAL, 0.1)
-    policy.scores([[1.0]])
+    with interrupt_timer() as arm:
+        arm(0.1)
+        policy.scores([[1.0]])
 except KeyboardInterrupt:
     leave.set()
     print(policy.select([[0.0], [1.0]]))
@@ -75,11 +75,13 @@ except KeyboardInterrupt:
 
 def output_of(script):
     command = [sys.executable, "-c", PRELUDE + script]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=60)
     assert done.returncode == 0, done.stderr
     return done.stdout.split()
 
 
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 @pytest.mark.parametrize("name", CALLS)
 def test_only_the_object_that_was_in_use_is_refused(name):
     assert output_of(CALLS[name] + FORKS) == ["raises", "works", "works"]

@@ -12,14 +12,17 @@ import pytest
 
 TESTS = Path(__file__).parents[1]
 each = pytest.mark.parametrize
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it uses /proc and resource limits")
+linux = pytest.mark.skipif(sys.platform != "linux", reason="it uses /proc and resource limits")
 
 PRELUDE = """
-import copy, os, pickle, resource, signal, threading, time, warnings
+import copy, pickle, threading, time, warnings
 import numpy as np, numpy.random, anyglm as ag
 
 family, space, rng = ag.Bernoulli(), ag.Ball(2, 3.0), np.random.default_rng(0)
 policy, bandit = ag.OFUGLB(family, space), ag.Bandit(family, [1.0, 1.0], ag.RandomArms(5))
+"""
+CAPS = """
+import resource
 
 UNCAPPED = (resource.getrlimit(resource.RLIMIT_AS)[1],) * 2
 
@@ -43,10 +46,12 @@ def sparse_file(size):
 
 @pytest.fixture
 def python(tmp_path):
+    path = os.pathsep.join([str(TESTS), *filter(None, [os.environ.get("PYTHONPATH")])])
+
     def run(*arguments, **environment):
         process = subprocess.run(
             [sys.executable, *map(str, arguments)],
-            env={**os.environ, "OPENBLAS_NUM_THREADS": "1", **environment},
+            env={**os.environ, "OPENBLAS_NUM_THREADS": "1", "PYTHONPATH": path, **environment},
             cwd=tmp_path,
             capture_output=True,
             text=True,
@@ -82,6 +87,7 @@ REFUSALS = {
 }
 
 
+@linux
 @pytest.mark.capped
 def test_excess_is_refused_in_little_time_and_memory(python):
     script = f"""
@@ -97,7 +103,7 @@ for call in {list(REFUSALS)}:
         print(f"{{name}}:", *str(error).split())
 assert pickle.dumps(policy) == before
 """
-    lines = python("-c", PRELUDE + script).splitlines()
+    lines = python("-c", PRELUDE + CAPS + script).splitlines()
     for (call, pattern), line in zip(REFUSALS.items(), lines, strict=True):
         assert re.match(pattern, line), call
 
@@ -113,6 +119,7 @@ print(cs.n, ag.baselines.OFUL(family, ag.Ball(1, 1.0)).select(arms))
     assert python("-c", PRELUDE + script) == "3 9999999\n"
 
 
+@linux
 @pytest.mark.capped
 @each("kind", ["ag.OFUGLB", "ag.OFUGLBe", "ag.OFUMix", "ag.baselines.EMK", "ag.baselines.Thompson"])
 def test_under_any_cap_on_memory_a_call_succeeds_or_changes_nothing(python, kind):
@@ -139,7 +146,7 @@ for call in (
     print(0 < failures < 999)
 """
     # Large blocks then go back to the system when freed, so that the cap counts them.
-    assert python("-c", PRELUDE + script, MALLOC_MMAP_THRESHOLD_="16384") == "True\n" * 3
+    assert python("-c", PRELUDE + CAPS + script, MALLOC_MMAP_THRESHOLD_="16384") == "True\n" * 3
 
 
 @pytest.mark.capped
@@ -149,12 +156,11 @@ for call in (
 def test_a_failed_allocation_anywhere_in_a_call_leaves_no_trace(python, tmp_path):
     source, library = TESTS / "core/failing_allocator.cpp", tmp_path / "allocator.so"
     subprocess.run(["c++", "-std=c++17", "-shared", "-fPIC", source, "-o", library], check=True)
-    path = os.pathsep.join([str(TESTS), *filter(None, [os.environ.get("PYTHONPATH")])])
     script = TESTS / "core/fail_allocations.py"
-    assert python(script, 150, LD_PRELOAD=str(library), PYTHONPATH=path) == ""
+    assert python(script, 150, LD_PRELOAD=str(library)) == ""
 
 
-# Uninterrupted, each of these takes longer than the cap on CPU time.
+# Uninterrupted, each of these takes more than 10 seconds of CPU time.
 LONG_WORK = {
     "bounds": "cs = trained(ag.LikelihoodRatioSet, 30, 20_000); work = lambda: cs.upper(many)",
     "losses": "cs = trained(ag.LikelihoodRatioSet, 30, 200_000); work = lambda: cs.loss(many)",
@@ -167,6 +173,8 @@ LONG_WORK = {
 @each("name", LONG_WORK)
 def test_ctrl_c_stops_a_long_solve(python, name):
     script = f"""
+from soak.signal_timer import interrupt_timer
+
 def trained(kind, dim, rows):
     cs = kind(family, ag.Ball(dim, 6.0))
     cs.update(rng.normal(size=(rows, dim)) / dim**0.5, rng.integers(2, size=rows))
@@ -174,13 +182,13 @@ def trained(kind, dim, rows):
 
 many = rng.normal(size=(200_000, 30))
 {LONG_WORK[name]}
-signal.signal(signal.SIGPROF, signal.default_int_handler)  # Ctrl-C, on the process's own clock
-signal.setitimer(signal.ITIMER_PROF, 0.3)
-cap_cpu(10)
-try:
-    work()
-except KeyboardInterrupt:
-    print("stopped")
+began = time.process_time()
+with interrupt_timer() as arm:
+    try:
+        arm(0.5)
+        work()
+    except KeyboardInterrupt:
+        print("stopped" if time.process_time() < began + 10 else "finished")
 """
     assert python("-c", PRELUDE + script) == "stopped\n"
 

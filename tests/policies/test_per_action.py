@@ -2,7 +2,6 @@
 
 import copy
 import pickle
-import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import anyglm as ag
@@ -12,6 +11,7 @@ import pytest
 from anyglm import baselines
 from reference import families, sieve
 from reference.problems import each, each_family, in_ball, on_sphere, optimistic_ellipsoid
+from soak.signal_timer import interrupt_timer
 
 BERNOULLI, DISC = ag.Bernoulli(), ag.Ball(2, 3.0)
 
@@ -240,20 +240,15 @@ def test_an_empty_set_warns_and_counts_as_its_estimate(make):
     assert policy.select([-1.0]) == 0
 
 
-@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs interval timers")
 def test_ctrl_c_leaves_all_of_a_batch_or_none():
     rng, policy = np.random.default_rng(0), ag.PerAction(baselines.EMK(BERNOULLI, DISC), 4)
     X, r, taken = in_ball(rng, 2000, 2), rng.integers(2, size=2000), np.arange(2000) % 4
-    previous = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
-    try:
-        for seconds in np.linspace(0.001, 0.03, 8):
-            with pytest.raises(KeyboardInterrupt):
-                signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
-                while True:
-                    policy.update(X, r, action=taken)
-            assert len(set(counts(policy))) == 1
-    finally:
-        signal.signal(signal.SIGVTALRM, previous)
+    for seconds in np.linspace(0.001, 0.03, 8):
+        with interrupt_timer() as arm, pytest.raises(KeyboardInterrupt):
+            arm(seconds)
+            while True:
+                policy.update(X, r, action=taken)
+        assert len(set(counts(policy))) == 1
 
 
 def test_threads_lose_no_row():

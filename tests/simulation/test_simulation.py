@@ -221,14 +221,14 @@ def test_progress_is_shown_on_request(capsys):
 
 
 ENDLESS = """
-import os, signal, threading, numpy as np, anyglm as ag
+import signal, threading, numpy as np, anyglm as ag
 signal.signal(signal.SIGINT, signal.default_int_handler)
 family, rng = ag.Bernoulli(), np.random.default_rng(0)
 policy = ag.OFUGLB(family, ag.Ball(30, 6.0))
 bandit = ag.Bandit(family, ag.RandomDirection(30, 5.0), ag.RandomArms(50))
 policy.update(rng.normal(size=(20_000, 30)), rng.integers(2, size=20_000))
 arms = rng.normal(size=(200_000, 30))
-threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
 try:
     {work}
 except KeyboardInterrupt:
@@ -236,7 +236,6 @@ except KeyboardInterrupt:
 """
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="it sends itself a POSIX signal")
 @each("work", ["ag.simulate(policy, bandit, 10**6, progress=False)", "policy.scores(arms)"])
 def test_ctrl_c_stops_hours_of_work_and_leaves_the_policy_usable(work):
     command = [sys.executable, "-c", ENDLESS.format(work=work)]

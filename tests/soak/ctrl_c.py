@@ -1,8 +1,6 @@
-"""Real SIGINTs during calls that change state. Each scene checks that nothing was half done."""
+"""Real signals during calls that change state. Each scene checks that nothing was half done."""
 
-import contextlib
 import copy
-import ctypes
 import itertools
 import signal
 import sys
@@ -13,6 +11,7 @@ from collections import Counter
 import anyglm as ag
 import numpy as np
 import pandas as pd
+from soak.signal_timer import default_handler, interrupt_timer
 
 ARMS = np.array([[1.0, 0.0], [0.0, 1.0], [0.6, 0.6]])
 
@@ -204,38 +203,11 @@ def undisturbed(scene):
     return time.perf_counter() - began, scene.check()
 
 
-@contextlib.contextmanager
-def default_handler():
-    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, earlier)
-
-
-@contextlib.contextmanager
-def sigint_timer():
-    """Yields a function that has Linux send SIGINT after a delay. A thread would need the GIL."""
-    library, timer = ctypes.CDLL("librt.so.1"), ctypes.c_void_p()
-    event = (ctypes.c_int * 16)(0, 0, signal.SIGINT)  # struct sigevent, with SIGEV_SIGNAL
-    assert library.timer_create(time.CLOCK_MONOTONIC, event, ctypes.byref(timer)) == 0
-
-    def arm(seconds):
-        nanoseconds = 0 if seconds is None else int(seconds * 1e9) + 1  # 0 stops the timer
-        delay = (ctypes.c_long * 4)(0, 0, *divmod(nanoseconds, 10**9))
-        library.timer_settime(timer, 0, delay, None)
-
-    try:
-        yield arm
-    finally:
-        library.timer_delete(timer)
-
-
 def at_random_moments(scene, count, rng):
     """Goes on until `count` interrupts have come out of the call. Returns their places."""
     seconds, expected = min((undisturbed(scene) for _ in range(3)), key=lambda pair: pair[0])
     places = Counter()
-    with default_handler(), sigint_timer() as arm:
+    with interrupt_timer() as arm:
         while places.total() < count:
             scene.start()
             try:

@@ -1,7 +1,5 @@
 """Ctrl-C loses no row and leaves no file that `load` refuses. bench/robustness has a long run."""
 
-import sys
-
 import numpy as np
 import pytest
 from soak import ctrl_c
@@ -11,7 +9,6 @@ each_scene = pytest.mark.parametrize("scene", ctrl_c.SCENES)
 
 
 @each_scene
-@pytest.mark.skipif(sys.platform != "linux", reason="it uses Linux's timers")
 def test_at_random_moments(scene, tmp_path):
     ctrl_c.at_random_moments(scene(tmp_path, rows=2000), 12, np.random.default_rng(0))
 

@@ -13,7 +13,6 @@ import json
 import math
 import os
 import random
-import resource
 import struct
 import sys
 import tempfile
@@ -133,6 +132,8 @@ def uses_of(obj):
 def limit_memory():
     statm = Path("/proc/self/statm")
     if statm.exists() and "san" not in os.environ.get("LD_PRELOAD", ""):  # sanitizers reserve more
+        import resource  # Windows has none
+
         used = int(statm.read_text().split()[0]) * resource.getpagesize()
         resource.setrlimit(resource.RLIMIT_AS, (used + SPARE_MEMORY, used + SPARE_MEMORY))
 

@@ -117,7 +117,6 @@ def test_files_past_the_limits_are_refused(path, good, monkeypatch):
     assert "at most 100 bytes of arrays" in refusal(path, good)
 
 
-@pytest.mark.skipif(os.name != "posix", reason="needs resource limits")
 @pytest.mark.capped
 def test_mutated_files_give_only_clear_errors():
     child = subprocess.run(

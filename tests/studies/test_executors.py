@@ -19,6 +19,16 @@ from studies.players import *
 signal.signal(signal.SIGINT, signal.default_int_handler)
 policy = {policy}(sys.argv[1])
 """
+# Windows cannot send Ctrl-C to one process alone.
+INTERRUPTS_ITSELF = """
+import threading, time
+def interrupt():
+    while not policy.played():
+        time.sleep(0.02)
+    time.sleep(0.5)
+    signal.raise_signal(signal.SIGINT)
+threading.Thread(target=interrupt, daemon=True).start()
+"""
 
 
 @pytest.fixture(scope="module")
@@ -138,7 +148,6 @@ def test_a_killed_study_resumes_to_the_same_bits(serial, start, tmp_path):
 
 
 # Left to finish, each of these would outlast the wait many times over.
-@pytest.mark.skipif(sys.platform == "win32", reason="it sends a POSIX signal")
 @pytest.mark.parametrize(
     "script",
     [
@@ -150,7 +159,10 @@ def test_a_killed_study_resumes_to_the_same_bits(serial, start, tmp_path):
     ids=["serial", "threads", "processes"],
 )
 def test_ctrl_c_stops_runs_that_have_begun(start, script):
-    child = start("Dawdler", script, runs=1)
-    child.send_signal(signal.SIGINT)
+    if sys.platform == "win32":
+        child = start("Dawdler", INTERRUPTS_ITSELF + script, runs=1)
+    else:
+        child = start("Dawdler", script, runs=1)
+        child.send_signal(signal.SIGINT)
     _, errors = child.communicate(timeout=30)
     assert errors.rstrip().endswith("KeyboardInterrupt")

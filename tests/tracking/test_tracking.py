@@ -2,7 +2,6 @@
 
 import copy
 import pickle
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import anyglm as ag
@@ -208,6 +207,5 @@ class CatchingUp(ctrl_c.Scene):
         return self.subject.changes, self.subject.scores(ARMS).tolist()
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="it uses Linux's timers")
 def test_ctrl_c_while_a_batch_is_worked_through_changes_no_answer(tmp_path):
     ctrl_c.at_random_moments(CatchingUp(tmp_path, rows=3000), 10, np.random.default_rng(0))
