@@ -214,8 +214,8 @@ class First:
         pass
 
 class SlowExit:  # gives the threads time to ask for the GIL while the interpreter is going down
-    def __del__(self, sleep=time.sleep):
-        sleep(0.3)
+    def __del__(self, wait=threading.Event().wait):  # `time.sleep` fails by then on Windows
+        wait(0.3)
 
 def radius(*inputs):
     time.sleep(1e-4)

@@ -1,5 +1,7 @@
 """Ctrl-C loses no row and leaves no file that `load` refuses. bench/robustness has a long run."""
 
+import sys
+
 import numpy as np
 import pytest
 from soak import ctrl_c
@@ -10,6 +12,8 @@ each_scene = pytest.mark.parametrize("scene", ctrl_c.SCENES)
 
 @each_scene
 def test_at_random_moments(scene, tmp_path):
+    if sys.platform == "win32" and issubclass(scene, ctrl_c.Release):
+        pytest.skip("Windows' timers are too coarse to hit so short a call")
     ctrl_c.at_random_moments(scene(tmp_path, rows=2000), 12, np.random.default_rng(0))
 
 

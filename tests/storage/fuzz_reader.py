@@ -130,11 +130,11 @@ def uses_of(obj):
 
 
 def limit_memory():
-    statm = Path("/proc/self/statm")
-    if statm.exists() and "san" not in os.environ.get("LD_PRELOAD", ""):  # sanitizers reserve more
-        import resource  # Windows has none
+    # Sanitizers reserve more than the limit.
+    if sys.platform == "linux" and "san" not in os.environ.get("LD_PRELOAD", ""):
+        import resource
 
-        used = int(statm.read_text().split()[0]) * resource.getpagesize()
+        used = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
         resource.setrlimit(resource.RLIMIT_AS, (used + SPARE_MEMORY, used + SPARE_MEMORY))
 
 
