@@ -5,6 +5,8 @@
 
 #include <cmath>
 
+#include "anyglm/common/product_error.hpp"
+
 namespace anyglm {
 
 class DoubleDouble {
@@ -69,20 +71,6 @@ class DoubleDouble {
     const double high = large + small;
     if (!std::isfinite(high)) return std::isfinite(small) ? high : large;
     return {high, small - (high - large)};
-  }
-
-  // Exactly a b less its rounded value.
-  static double product_error(double a, double b) {
-#ifdef __FP_FAST_FMA
-    return std::fma(a, b, -(a * b));
-#else
-    const auto upper_half = [](double x) {
-      const double scaled = 0x1.0000002p27 * x;
-      return scaled - (scaled - x);
-    };
-    const double a1 = upper_half(a), a2 = a - a1, b1 = upper_half(b), b2 = b - b1;
-    return ((a1 * b1 - a * b) + a1 * b2 + a2 * b1) + a2 * b2;
-#endif
   }
 
   double high_, low_;

@@ -1,7 +1,7 @@
 // A number kept as the sum of two doubles, and so to about 32 digits (Dekker, 1971).
 #pragma once
 
-#include <cmath>
+#include "anyglm/common/product_error.hpp"
 
 namespace anyglm {
 
@@ -17,7 +17,7 @@ struct Twofold {
   void add_product(double a, Twofold b) {
     const double product = a * b.high;
     const Twofold total = sum(high, product);
-    *this = sum(total.high, total.low + low + std::fma(a, b.high, -product) + a * b.low);
+    *this = sum(total.high, total.low + low + product_error(a, b.high) + a * b.low);
   }
 
   void subtract_product(Twofold a, Twofold b) {

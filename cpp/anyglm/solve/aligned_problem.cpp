@@ -1,6 +1,7 @@
 #include "anyglm/solve/aligned_problem.hpp"
 
 #include "anyglm/common/interrupt.hpp"
+#include "anyglm/common/product_error.hpp"
 
 namespace anyglm {
 namespace {
@@ -47,7 +48,7 @@ Vector AlignedProblem::turn(const VectorView& x) const {
     for (Index k = 0; k < x.size(); ++k) {
       const volatile double rounded = x[k] * rotation_(k, j);  // never fused with the next sum
       const double product = rounded, next = sum + product, part = next - sum;
-      lost += std::fma(x[k], rotation_(k, j), -product) + (sum - (next - part)) + (product - part);
+      lost += product_error(x[k], rotation_(k, j)) + (sum - (next - part)) + (product - part);
       sum = next;
     }
     turned[j] = sum + lost;
