@@ -1,4 +1,4 @@
-"""Sends real signals at random moments of update, release, select and save.
+"""Sends real signals at random moments of update, release, select and save. Not on Windows.
 
 python bench/robustness/interrupts.py [--interrupts 1000] [--rows 200000]
 
@@ -13,8 +13,8 @@ from pathlib import Path
 
 import numpy as np
 
-sys.path.insert(0, str(Path(__file__).parents[2] / "tests" / "soak"))
-from ctrl_c import SCENES, at_random_moments  # noqa: E402
+sys.path[0] = str(Path(__file__).parents[2] / "tests")  # this folder's soak.py would hide its soak
+from soak.ctrl_c import SCENES, at_random_moments  # noqa: E402
 
 
 def main() -> None:
